@@ -1,0 +1,5 @@
+"""`python -m irisdoor`."""
+
+from irisdoor.cli import main
+
+main()

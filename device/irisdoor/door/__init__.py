@@ -1,0 +1,1 @@
+"""The daemon: policy, one visit, the loop and the control socket."""

@@ -1,0 +1,1 @@
+"""Peers, and sync over SSH."""

@@ -1,0 +1,1 @@
+"""The SQLite gallery: people, eyes, rights and the log."""

@@ -1,0 +1,1 @@
+"""Cameras, pins and the guard that owns them."""

@@ -1,0 +1,1 @@
+"""Evaluation, the published methods, benchmarks and training. Never in the daemon."""

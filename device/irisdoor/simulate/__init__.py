@@ -1,0 +1,1 @@
+"""Rendered eyes, faces and artefacts that react to the lights, and the demo."""
