@@ -10,19 +10,19 @@ from irisdoor.config.section import Section
 _Topic = Annotated[str, Meta(pattern=r"\A[\w.-]+(/[\w.-]+)*\Z", max_length=200)]
 
 
-class Sync(Section):
+class Sync(Section, frozen=True):
     """The [sync] table."""
 
-    # How long another door may take to answer at all, and how long it may then stay silent.
-    connect_timeout_s: Annotated[int, Meta(ge=1, le=600)] = 20
-    silence_timeout_s: Annotated[int, Meta(ge=1, le=3600)] = 60
+    # How long another door's sshd may take to answer, and how long it may then stay silent.
+    connect_timeout_s: Annotated[int, Meta(ge=1, le=600)] = 10
+    silence_timeout_s: Annotated[int, Meta(ge=1, le=3600)] = 30
     # The file in which sshd looks for the keys of the account that owns this home.
     authorized_keys: str = "~/.ssh/authorized_keys"
     # The folder with this machine's ssh_host_*_key.pub files.
     host_keys: str = "/etc/ssh"
 
 
-class Mqtt(Section):
+class Mqtt(Section, frozen=True):
     """The [mqtt] table. Without a host, nothing is published. Paths start from the home."""
 
     host: Annotated[str, Meta(pattern=r"\A([\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F:]*)\Z")] = ""
