@@ -1,0 +1,1 @@
+"""Is this a living eye? Glints that follow the lights, a pupil that reacts, and no paper."""
