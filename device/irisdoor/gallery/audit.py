@@ -1,0 +1,131 @@
+"""Reading the log: filters, names in place of ids, and following it live."""
+
+import time
+from array import array
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from irisdoor.gallery import log
+from irisdoor.gallery.records import ERASED
+from irisdoor.gallery.store import Gallery
+
+FOLLOW_POLL_S = 0.25
+
+
+class Query(msgspec.Struct, frozen=True):
+    """Which rows to read. Empty means any."""
+
+    people: Sequence[str] = ()  # ids
+    doors: Sequence[str] = ()
+    events: Sequence[str] = ()
+    since: float | None = None
+    until: float | None = None
+    last: int | None = None  # only so many of the newest
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """A row as people read it."""
+
+    time: str | None = None
+    door: str | None = None
+    event: str = "damaged row"
+    person: str | None = None
+    reason: str | None = None
+    actor: str | None = None
+    note: str | None = None
+    distance: float | None = None
+    erased: bool = False  # it was about a person who has been erased
+    clock_doubtful: bool = False
+
+
+def read(gallery: Gallery, query: Query, *, follow: bool = False) -> Iterator[Entry]:
+    """The matching rows of all doors, oldest first; with `follow`, new ones for ever."""
+    newest = _newest(gallery)
+    yield from _entries(gallery, _past(gallery, query, newest))
+    where, values = _conditions(query)
+    while follow:
+        time.sleep(FOLLOW_POLL_S)
+        seen, newest = newest, _newest(gallery)
+        for start in range(seen, newest, log.PAGE):
+            clause = f"NOT INDEXED WHERE {where} AND id > ? AND id <= ? ORDER BY id"
+            page = log.select(gallery, clause, [*values, start, min(start + log.PAGE, newest)])
+            yield from _entries(gallery, (row for _, row in page))
+
+
+def event_names(gallery: Gallery) -> list[str]:
+    """The kinds of event that the log holds."""
+    names = [""]
+    with gallery.read():
+        step = "SELECT min(event) FROM log WHERE event > ?"
+        while (name := gallery.db.execute(step, names[-1:]).fetchone()[0]) not in (None, *names):
+            names.append(name)
+    return names[1:]
+
+
+def _newest(gallery: Gallery) -> int:
+    with gallery.read():
+        return gallery.db.execute("SELECT max(id) FROM log").fetchone()[0] or 0
+
+
+def _conditions(query: Query) -> tuple[str, list[Any]]:
+    terms, values = ["1"], list[Any]()
+    # The plus keeps SQLite on the index of the filter that leaves the fewest rows.
+    plus = ""
+    for column, wanted in ("person", query.people), ("event", query.events), ("door", query.doors):
+        if wanted:
+            terms.append(f"{plus}{column} IN ({', '.join('?' * len(wanted))})")
+            values += wanted
+            plus = "+"
+    for term, bound in ("time >= ?", query.since), ("time < ?", query.until):
+        if bound is not None:
+            terms.append(term)
+            values.append(bound)
+    return " AND ".join(terms), values
+
+
+def _past(gallery: Gallery, query: Query, newest: int) -> Iterator[log.Row | None]:
+    where, values = _conditions(query)
+    with gallery.read():
+        found = gallery.db.execute(
+            f"SELECT id FROM log WHERE {where} AND +id <= ? ORDER BY time DESC, id DESC LIMIT ?",
+            [*values, newest, -1 if query.last is None else query.last],
+        )
+        ids = array("q", (id for (id,) in found))
+    ids.reverse()
+    for start in range(0, len(ids), log.PAGE):
+        page = ids[start : start + log.PAGE]
+        rows = dict(log.select(gallery, f"WHERE id IN ({', '.join('?' * len(page))})", page))
+        yield from (rows[id] for id in page if id in rows)
+
+
+def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry]:
+    zone = gallery.config.site.zone()
+
+    @cache
+    def name_of(id: str) -> str | None:
+        record = gallery.get(id)
+        if id == ERASED or (record and ERASED in record):
+            return None
+        return record["name"].value if record and "name" in record else id
+
+    for row in rows:
+        if row is None:
+            yield Entry()
+            continue
+        name = name_of(row.person) if row.person else None
+        yield Entry(
+            datetime.fromtimestamp(row.time, UTC).astimezone(zone).isoformat(timespec="seconds"),
+            row.door,
+            row.event,
+            name,
+            row.reason,
+            row.actor,
+            row.note and log.with_names(row.note, name_of),
+            row.distance,
+            bool(row.person and name is None),
+            bool(row.clock_doubtful),
+        )

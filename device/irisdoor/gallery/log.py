@@ -1,0 +1,221 @@
+"""The audit log. It holds people's ids, never their names, so that erasure has little to find."""
+
+import getpass
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from time import time as wall_time
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from irisdoor.errors import InputError
+from irisdoor.gallery import clock
+from irisdoor.gallery.names import MAX_LENGTH, name_key
+from irisdoor.gallery.records import ERASED, PERSON, Count, Replica, pack
+from irisdoor.gallery.store import Gallery
+
+MAX_NOTE = 1000
+# Rows read at a time. No reader holds a snapshot for longer, which would delay an erasure.
+PAGE = 500
+_REFERENCE = re.compile(r"\{(p[0-9a-f]{20})\}")
+_COLUMNS = (
+    "origin, counter, door, time, event, person, reason, actor, note, distance, clock_doubtful"
+)
+
+Text = Annotated[str, Meta(max_length=MAX_LENGTH)]
+
+
+class Event(msgspec.Struct, frozen=True):
+    """Something that happened here. `reason` is the program's wording, `note` a user's."""
+
+    event: str
+    person: str | None = None  # an id
+    reason: str | None = None
+    actor: str | None = None
+    note: str | None = None
+    distance: float | None = None
+    time: float = msgspec.field(default_factory=wall_time)
+    clock_doubtful: bool = False
+
+
+class Row(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """An event as it is stored and replicated."""
+
+    origin: Replica
+    counter: Count
+    door: Text
+    time: Annotated[float, Meta(ge=0, le=2.5e11)]
+    event: Text
+    person: Text | None
+    reason: Annotated[str, Meta(max_length=MAX_NOTE)] | None
+    actor: Text | None
+    note: Annotated[str, Meta(max_length=2 * MAX_NOTE)] | None
+    distance: Annotated[float, Meta(ge=-1e9, le=1e9)] | None
+    clock_doubtful: Annotated[int, Meta(ge=0, le=1)]
+
+
+def actor() -> str:
+    """The login of whoever runs this command, also through sudo."""
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        return f"uid {os.getuid()}"
+
+
+def act(
+    gallery: Gallery,
+    event: str,
+    person: str | None = None,
+    *,
+    reason: str | None = None,
+    note: str | None = None,
+) -> None:
+    """Log an admin's act, in the transaction that makes it."""
+    if note and person and len(note) > MAX_NOTE:
+        raise InputError(f"the reason is longer than {MAX_NOTE} characters")
+    append(gallery, Event(event, person, reason, actor(), note))
+
+
+def append(gallery: Gallery, *events: Event) -> None:
+    """Add events of this door."""
+    with gallery.write():
+        doubtful = clock.check(gallery).doubt is not None
+        names = names_by_id(gallery) if any(e.note and _is_typed(e) for e in events) else {}
+        # A home put back from a disk image must not use counters again, so they skip ahead.
+        last = max(counters(gallery).get(gallery.replica, 0), int(wall_time() * 1000))
+        rows = [
+            Row(
+                gallery.replica,
+                counter,
+                gallery.door,
+                float(e.time),
+                str(e.event)[:MAX_LENGTH],
+                e.person,
+                _fitted(e.reason, MAX_NOTE),
+                _fitted(e.actor, MAX_LENGTH),
+                _fitted(e.note and _without_names(e.note, names), 2 * MAX_NOTE),
+                None if e.distance is None or not abs(e.distance) < 1e9 else float(e.distance),
+                int(doubtful or e.clock_doubtful),
+            )
+            for counter, e in enumerate(events, last + 1)
+        ]
+        insert(gallery, rows)
+
+
+def _is_typed(event: Event) -> bool:
+    """Could the note mention a person? Those that name a group, door or holiday cannot."""
+    return not event.event.startswith(("group ", "door ", "holiday "))
+
+
+def _fitted(text: str | None, length: int) -> str | None:
+    return text.encode(errors="replace").decode()[:length] if text else None
+
+
+def insert(gallery: Gallery, rows: Sequence[Row]) -> None:
+    """Store rows, in rising order for each origin, inside `write`."""
+    standings, key = gallery.root.standings, gallery.subkey("log")
+    rows = [_anonymous(r) if standings.get(r.person or "") == ERASED else r for r in rows]
+    gallery.db.executemany(
+        f"INSERT OR IGNORE INTO log ({_COLUMNS}, mac) VALUES ({'?, ' * 11}?)",
+        (_with_mac(key, row) for row in rows),
+    )
+    gallery.db.executemany(
+        "REPLACE INTO log_counters VALUES (?, ?)", {r.origin: r.counter for r in rows}.items()
+    )
+
+
+def _with_mac(key: bytes, row: Row) -> tuple[Any, ...]:
+    # Adding 0.0 turns -0.0 into the 0.0 that SQLite gives back.
+    cells = [c + 0.0 if type(c) is float else c for c in msgspec.structs.astuple(row)]
+    return *cells, hashlib.blake2b(pack(cells), key=key, digest_size=12).digest()
+
+
+def select(gallery: Gallery, clause: str, values: Iterable[Any]) -> list[tuple[int, Row | None]]:
+    """Rows with their local ids; None for a row that was altered."""
+    key = gallery.subkey("log")
+    with gallery.read():
+        found = gallery.db.execute(f"SELECT id, {_COLUMNS}, mac FROM log {clause}", [*values])
+        rows = [(cells[0], Row(*cells[1:-1]), cells[-1]) for cells in found]
+    return [(id, row if _with_mac(key, row)[-1] == mac else None) for id, row, mac in rows]
+
+
+def counters(gallery: Gallery) -> dict[str, int]:
+    """The last row that this replica has had from each origin, trimmed or not."""
+    with gallery.read():
+        return dict(gallery.db.execute("SELECT origin, counter FROM log_counters"))
+
+
+def since(gallery: Gallery, seen: Mapping[str, int]) -> Iterator[list[Row]]:
+    """Pages of the intact rows that a replica with these counters lacks."""
+    clause = f"WHERE origin = ? AND counter > ? ORDER BY counter LIMIT {PAGE}"
+    for origin, last in counters(gallery).items():
+        counter = seen.get(origin, 0)
+        while counter < last and (page := select(gallery, clause, [origin, counter])):
+            yield [row for _, row in page if row]
+            row = gallery.db.execute("SELECT counter FROM log WHERE id = ?", [page[-1][0]])
+            counter = max(counter + 1, *(c for (c,) in row if isinstance(c, int)), 0)
+
+
+def names_by_id(gallery: Gallery) -> dict[str, str]:
+    """Everyone's name."""
+    return {id: r["name"].value for id, r in gallery.scan(PERSON).items() if r and "name" in r}
+
+
+def _without_names(text: str, names: Mapping[str, str]) -> str:
+    """Put a reference in place of each person's name, the longest first."""
+    folded = name_key(text)
+    mentioned = [(id, name) for id, name in names.items() if name_key(name) in folded]
+    for id, name in sorted(mentioned, key=lambda item: -len(item[1])):
+        text = _replace_name(text, name, f"{{{id}}}")
+    return text
+
+
+def _replace_name(text: str, name: str, replacement: str) -> str:
+    words = r"\s+".join(map(re.escape, name.split()))
+    # Scripts without spaces between words have no boundary to look for.
+    pattern = rf"(?<![a-z0-9])(?:{words})(?![a-z0-9])"
+    return re.sub(pattern, replacement, unicodedata.normalize("NFC", text), flags=re.IGNORECASE)
+
+
+def with_names(note: str, name_of: Callable[[str], str | None]) -> str:
+    """A stored note as it is shown."""
+    return _REFERENCE.sub(lambda match: name_of(match[1]) or f"({ERASED})", note)
+
+
+def _anonymous(row: Row) -> Row:
+    return msgspec.structs.replace(row, person=ERASED, note=None, distance=None)
+
+
+def forget(gallery: Gallery, person: str, name: str | None) -> int:
+    """Take a person out of the log, inside `write`, and count the rows that were theirs."""
+    own = select(gallery, "WHERE person = ?", [person])
+    _rewrite(gallery, [(id, row and _anonymous(row)) for id, row in own])
+    if name:
+        # Text from before they were enrolled, and their own login, are not references.
+        typed = "INDEXED BY idx_log_typed WHERE note IS NOT NULL OR actor IS NOT NULL"
+        word, reference = name_key(name), f"{{{person}}}"
+        texts = gallery.db.execute(f"SELECT id, actor, note FROM log {typed}").fetchall()
+        for id in [id for id, who, note in texts if word in name_key(f"{who} {note}")]:
+            [(_, row)] = select(gallery, "WHERE id = ?", [id])
+            if row:
+                row = msgspec.structs.replace(
+                    row,
+                    actor=ERASED if name_key(row.actor or "") == word else row.actor,
+                    note=_fitted(_replace_name(row.note or "", name, reference), 2 * MAX_NOTE),
+                )
+            _rewrite(gallery, [(id, row)])
+    return len(own)
+
+
+def _rewrite(gallery: Gallery, rows: Sequence[tuple[int, Row | None]]) -> None:
+    """Replace rows. An altered row is deleted, rather than sealed anew as if it were true."""
+    key = gallery.subkey("log")
+    gallery.db.executemany("DELETE FROM log WHERE id = ?", [(id,) for id, _ in rows])
+    gallery.db.executemany(
+        f"INSERT INTO log (id, {_COLUMNS}, mac) VALUES ({'?, ' * 12}?)",
+        [(id, *_with_mac(key, row)) for id, row in rows if row],
+    )

@@ -1,0 +1,193 @@
+"""Taking in another replica's changes, in one transaction. Sync and restore both end here."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from irisdoor.errors import InputError, RefusedError
+from irisdoor.gallery import doors, erasure, eyes, groups, health, identity, log, people, records
+from irisdoor.gallery.changes import Change, End, Page, Peer, covers, decode, meet
+from irisdoor.gallery.records import ACTIVE, DOOR, ERASED, GROUP, PERSON, SUSPENDED, Record
+from irisdoor.gallery.store import Gallery
+from irisdoor.gallery.upkeep import LAST_SYNC
+
+# A limited door cannot bloat a record until it no longer fits in a message.
+MAX_LIMITED_FIELDS = 1000
+
+
+@dataclass
+class Merged:
+    """How much was new."""
+
+    peer: Peer
+    people: int = 0  # added or changed
+    eyes: int = 0  # of those, with new eyes
+    erased: int = 0
+    other: int = 0  # groups, doors and holidays
+    events: int = 0
+    refused: int = 0  # what a limited door may not send
+    complete: bool = True  # nothing was left for a later sync
+
+
+def merge(
+    gallery: Gallery, parts: Iterable[bytes], expected: str | None = None, dry_run: bool = False
+) -> Merged:
+    """Merge a peer's message: all of it, or on any error nothing."""
+    stream = iter(parts)
+    first = next(stream, b"")
+    with gallery.write(dry_run=dry_run) as root:
+        peer = meet(gallery, first, expected)
+        result = take(gallery, peer, first, stream)
+        if result.complete and not (peer.limited or peer.hello.awaiting_sync):
+            if root.awaiting_sync:
+                gallery.changing_root().awaiting_sync = False
+            if abs(time.time() - (gallery.note(LAST_SYNC) or 0)) > 3600:
+                gallery.set_note(LAST_SYNC, time.time())
+    if not dry_run:
+        erasure.finish(gallery)
+    return result
+
+
+def take(gallery: Gallery, peer: Peer, first: bytes, rest: Iterator[bytes]) -> Merged:
+    """Apply the parts that follow a hello, inside `write`. The signature is checked last."""
+    result = Merged(peer)
+    digest = hashlib.blake2b(len(first).to_bytes(4) + first)
+    for data in rest:
+        digest.update(len(data).to_bytes(4) + data)
+        part = decode(data, Change | Page | End)
+        if isinstance(part, Change):
+            _take_change(gallery, part, result)
+        elif isinstance(part, Page):
+            _take_rows(gallery, part.rows, result)
+        else:
+            message = b"changes " + digest.digest()
+            if not identity.signed(peer.hello.public_key, message, next(rest, b"")):
+                raise RefusedError(f"the message was not signed by {peer.door}")
+            if next(rest, None) is not None:
+                raise InputError("the message is malformed: it goes on after its end")
+            _advance(gallery, part, result)
+            return result
+    raise InputError("the message was cut short")
+
+
+def _advance(gallery: Gallery, end: End, result: Merged) -> None:
+    """Counters promise that nothing before them is missing, so they move only without gaps."""
+    peer, ours = result.peer, gallery.root.counters
+    theirs = {o: c for o, c in peer.counters.items() if o == peer.replica or not peer.limited}
+    since = {o: c for o, c in (end.since or {}).items() if o in theirs}
+    result.complete &= end.since is not None and covers(ours, since)
+    for origin, counter in theirs.items():
+        if result.complete and counter > ours.get(origin, 0):
+            gallery.changing_root().counters[origin] = counter
+
+
+def _take_change(gallery: Gallery, change: Change, result: Merged) -> None:
+    id, ours, theirs = change.id, gallery.get(change.id), change.fields
+    if result.peer.limited:
+        theirs = _suspensions(id, ours, theirs, result)
+    if not theirs:
+        return
+    if ours is None and ERASED not in theirs and not change.whole:
+        result.complete = False  # the next hello asks for all of it
+        return
+    record = records.merged(ours or {}, theirs)
+    _validate(id, record)
+    if ours is None:
+        record = _as_barred_as_before(gallery, id, record)
+    if record != ours:
+        gallery.put(id, record)
+        if not id.startswith(PERSON):
+            result.other += 1
+        elif ERASED not in record:
+            result.people += 1
+        elif ERASED not in (ours or {}):
+            erasure.purge(gallery, id, ours or {})
+            result.erased += 1
+    if "enrolment" in theirs and record.get("enrolment") == theirs["enrolment"]:
+        new = (ours or {}).get("enrolment") != theirs["enrolment"]
+        _take_eyes(gallery, people.from_record(id, record, ACTIVE), change, new)
+        result.eyes += new
+
+
+def _suspensions(id: str, ours: Record | None, theirs: Record, result: Merged) -> Record:
+    """All that a limited door may change: new suspensions in its own name, easy to lift."""
+    allowed = {
+        name: field
+        for name, field in theirs.items()
+        if id.startswith(PERSON)
+        and name.startswith(f"{SUSPENDED}/")
+        and len(name) <= len(records.new_mark(SUSPENDED))
+        and (field.version, field.origin) == (1, result.peer.replica)
+        and field.value is True
+    }
+    if len(allowed) + len(ours or {}) > MAX_LIMITED_FIELDS:
+        allowed = {}
+    result.refused += len(theirs) - len(allowed)
+    if allowed and not ours:
+        result.complete = False  # somebody whom this door has yet to hear of
+        return {}
+    return allowed
+
+
+def _validate(id: str, record: Record) -> None:
+    try:
+        if id.startswith(PERSON):
+            people.from_record(id, record, ACTIVE)
+        elif ERASED in record:
+            raise InputError(f"the message is malformed: {id} is not a person")
+        elif id.startswith(GROUP):
+            groups.from_record(record)
+        elif id.startswith(DOOR):
+            doors.from_record(id, record)
+        else:
+            groups.holidays_from(record)
+    except msgspec.ValidationError as error:
+        raise InputError(f"the message is malformed: record {id}: {error}") from error
+
+
+def _as_barred_as_before(gallery: Gallery, id: str, record: Record) -> Record:
+    """A damaged record is repaired from a copy that may be older. That must lift nothing."""
+    was = gallery.root.standings.get(id)
+    if was in (None, records.standing(record)):
+        return record
+    if was == records.LIMITED:
+        return gallery.stamped(record, {"role": was})
+    final = was in (ERASED, records.RETIRED)
+    return gallery.stamped(record, {was if final else records.new_mark(was): True})
+
+
+def _take_eyes(gallery: Gallery, person: people.Person, change: Change, new: bool) -> None:
+    if not len(change.strips) == len(change.templates) == person.eyes:
+        raise InputError(f"the message is malformed: the eyes of {person.id} are missing")
+    if new:
+        eyes.drop(gallery, person.id)
+    for table, kind, contents in (
+        (eyes.TABLES[0], list[bytes], change.strips),
+        (eyes.TABLES[1], eyes.Templates, change.templates),
+    ):
+        for eye, plain in enumerate(contents):
+            if plain is not None and (new or eyes.load(gallery, table, person, eye) is None):
+                decode(plain, kind)
+                eyes.save(gallery, table, person, eye, plain)
+                gallery.changing_root()  # so that a running door notices a repair
+    if None in change.strips:
+        health.want_strips(gallery, [person.id])
+
+
+def _take_rows(gallery: Gallery, rows: list[log.Row], result: Merged) -> None:
+    peer, seen = result.peer, log.counters(gallery)
+    if peer.limited:
+        name = doors.from_record(peer.replica, gallery.get(DOOR + peer.replica) or {}).name
+        own = [msgspec.structs.replace(r, door=name) for r in rows if r.origin == peer.replica]
+        result.refused += len(rows) - len(own)
+        rows = own
+    new = []
+    for row in rows:
+        if row.counter > seen.get(row.origin, 0):
+            seen[row.origin] = row.counter
+            new.append(row)
+    log.insert(gallery, new)
+    result.events += len(new)

@@ -1,0 +1,309 @@
+"""One replica's gallery: sealed records under a sealed root that lists them all.
+
+Sealing a row shows that it was changed, but not that it was deleted or put back as it once
+was. So the root holds every record's hash, and a file beside the database holds the root's
+latest revision.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from irisdoor import config
+from irisdoor.errors import RefusedError, StorageError
+from irisdoor.gallery import database, records, sealing
+from irisdoor.gallery.database import DamagedError
+from irisdoor.gallery.records import Field, Record
+
+MARK_NAME = "gallery.revision"
+
+
+class Root(msgspec.Struct):
+    """What this replica is, and what it holds. It does not replicate."""
+
+    site: bytes
+    authority: bytes | None
+    signing_key: bytes
+    replica: str
+    door: str
+    lockdown: bool = False
+    awaiting_sync: bool = False
+    counters: dict[str, int] = {}
+    hashes: dict[str, bytes] = {}
+    # Of those not active. Kept here too, so that a revocation outlives damage to its record.
+    standings: dict[str, str] = {}
+
+
+class Gallery:
+    """An open home. Use it from one thread."""
+
+    def __init__(
+        self, home: Path, *, read_only: bool = False, draft: tuple[Path, bytes] | None = None
+    ) -> None:
+        """Open the home's gallery, or a draft (its file and key) that is to become it."""
+        self.home, self.read_only = home, read_only
+        self.path = draft[0] if draft else home / database.FILE_NAME
+        self._mark = None if draft else home / MARK_NAME
+        self.config = config.load(home)
+        self._inode = self._find()
+        self.key = draft[1] if draft else sealing.read_key(sealing.key_path(home, self.config.site))
+        self._cached: tuple[int, Root] | None = None
+        self._writing = self._dirty = False
+        self._counter: int | None = None
+        self._connect()
+        try:
+            root = self.root
+        except StorageError:
+            self.close()
+            raise
+        self.door, self.replica = root.door, root.replica
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the file."""
+        self.db.close()
+
+    def _find(self) -> int:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            if (self.home / MARK_NAME).exists():
+                raise DamagedError(self.path, "the file is gone") from None
+            raise StorageError(
+                f"there is no gallery in {self.home}: run `irisdoor init --door NAME`, or name "
+                "another home with --home"
+            ) from None
+        except OSError as error:
+            raise StorageError(f"cannot open {self.path}: {error.strerror}") from error
+
+    def _connect(self) -> None:
+        self.db = database.connect(self.path)
+        with database.explained(self.path):
+            (found,) = self.db.execute("PRAGMA user_version").fetchone()
+            if 0 < found < database.FORMAT:
+                from irisdoor.gallery.schema import migrate
+
+                with database.transaction(self.db, self.path, "IMMEDIATE"):
+                    migrate(self.db, database.FORMAT)
+            self.db.execute(f"PRAGMA query_only = {self.read_only}")
+        if found > database.FORMAT:
+            self.close()
+            raise StorageError(f"{self.path} has format {found}: upgrade irisdoor to open it")
+
+    def _follow_rebuild(self) -> None:
+        if (inode := self._find()) != self._inode:
+            self.close()
+            self._connect()
+            self._inode, self._cached = inode, None
+
+    def _least_revision(self) -> int:
+        try:
+            mark = self._mark.read_bytes() if self._mark else b""
+        except OSError:
+            return 0
+        return int.from_bytes(sealing.unseal(self.key, b"revision", mark) or b"")
+
+    def _load_root(self, least: int) -> None:
+        row = self.db.execute("SELECT revision FROM root").fetchone()
+        if row is None or not isinstance(revision := row[0], int):
+            raise DamagedError(self.path, "its root is gone")
+        if revision < max(least, self._cached[0] if self._cached else 0):
+            raise DamagedError(self.path, "it is older than it was, and may lack revocations")
+        if self._cached is None or self._cached[0] != revision:
+            (sealed,) = self.db.execute("SELECT sealed FROM root").fetchone()
+            plain = sealing.unseal(self.key, b"root %d" % revision, sealed)
+            if plain is None:
+                raise DamagedError(self.path, "its root was altered, or the site key is another")
+            root = msgspec.msgpack.decode(plain, type=Root)
+            self._cached, self.door, self.replica = (revision, root), root.door, root.replica
+
+    @contextmanager
+    def _transaction(self, mode: str) -> Iterator[Root]:
+        self._follow_rebuild()
+        least = self._least_revision()  # before the snapshot, so that it is never the newer
+        with database.transaction(self.db, self.path, mode):
+            self._load_root(least)
+            yield self.root
+
+    @contextmanager
+    def read(self) -> Iterator[Root]:
+        """See one state throughout the block. Blocks nest."""
+        if self.db.in_transaction:
+            yield self.root
+        else:
+            with self._transaction("DEFERRED") as root:
+                yield root
+
+    @contextmanager
+    def write(self, *, dry_run: bool = False) -> Iterator[Root]:
+        """Make all of the block's changes or none. Blocks nest; the outermost commits."""
+        if self._writing:
+            yield self.root
+            return
+        self._writing, self._dirty, self._counter = True, False, None
+        try:
+            with self._transaction("IMMEDIATE") as root:
+                yield root
+                if dry_run:
+                    self.db.rollback()
+                elif self._dirty:
+                    revision = self.revision + 1
+                    self.db.execute(*root_row(self.key, revision, root))
+            if self._dirty and not dry_run:
+                self._leave_mark(revision)
+        finally:
+            self._writing = False
+            if self._dirty:
+                self._cached = None
+
+    def _leave_mark(self, revision: int) -> None:
+        if self._mark:
+            # The change is safe already. A mark that lags behind only detects less.
+            with suppress(OSError):
+                self._mark.touch(0o600)
+                with self._mark.open("r+b") as file:
+                    file.write(sealing.seal(self.key, b"revision", revision.to_bytes(8)))
+
+    def _current(self) -> tuple[int, Root]:
+        if not self.db.in_transaction:
+            with self._transaction("DEFERRED"):
+                pass
+        assert self._cached is not None
+        return self._cached
+
+    @property
+    def root(self) -> Root:
+        """The root as it is now, or as the open transaction sees it."""
+        return self._current()[1]
+
+    @property
+    def revision(self) -> int:
+        """Rises with each change to anything but the log and the notes."""
+        return self._current()[0]
+
+    def changing_root(self) -> Root:
+        """The root, to be changed inside `write`."""
+        assert self._writing
+        self._dirty = True
+        return self.root
+
+    @property
+    def lockdown(self) -> bool:
+        """Is this door refusing everybody?"""
+        return self.root.lockdown
+
+    def set_lockdown(self, on: bool) -> None:
+        """Start or end a lockdown of this door. It outlasts a restart."""
+        with self.write():
+            self.changing_root().lockdown = on
+
+    @property
+    def awaiting_sync(self) -> bool:
+        """Was this home restored, and has it yet to hear from another door?"""
+        return self.root.awaiting_sync
+
+    @property
+    def limited(self) -> bool:
+        """May this replica only suspend people?"""
+        root, own = self.root, records.DOOR + self.replica
+        return own in root.standings if own in root.hashes else root.authority is None
+
+    def subkey(self, label: str) -> bytes:
+        """A key that every door of the site derives alike."""
+        return sealing.subkey(self.key, b"subkey " + label.encode())
+
+    def note(self, key: str) -> Any:
+        """A local JSON value, or None. Notes are not sealed: nothing in one may grant."""
+        with database.explained(self.path), suppress(ValueError, TypeError):
+            row = self.db.execute("SELECT value FROM notes WHERE key = ?", [key]).fetchone()
+            return json.loads(row[0]) if row else None
+        return None
+
+    def set_note(self, key: str, value: Any) -> None:
+        """Keep a local JSON value."""
+        with self.write():
+            self.db.execute("REPLACE INTO notes VALUES (?, ?)", [key, json.dumps(value)])
+
+    def _open(self, id: str, digest: bytes, sealed: object) -> Record | None:
+        plain = sealing.unseal(self.key, b"record " + digest + id.encode(), sealed)
+        return None if plain is None else records.unpack_record(plain)
+
+    def get(self, id: str) -> Record | None:
+        """One record: empty if there never was one, None if it is damaged."""
+        with self.read() as root:
+            if id not in root.hashes:
+                return {}
+            row = self.db.execute("SELECT sealed FROM records WHERE id = ?", [id]).fetchone()
+            return self._open(id, root.hashes[id], row and row[0])
+
+    def scan(self, kind: str = "") -> dict[str, Record | None]:
+        """Every record of a kind, by id; None where it is damaged."""
+        with self.read() as root:
+            rows = dict(
+                self.db.execute("SELECT id, sealed FROM records WHERE id GLOB ?", [f"{kind}*"])
+            )
+            return {
+                id: self._open(id, digest, rows.get(id))
+                for id, digest in root.hashes.items()
+                if id.startswith(kind)
+            }
+
+    def put(self, id: str, record: Record) -> None:
+        """Store a record as it is, inside `write`."""
+        root, plain = self.changing_root(), records.pack(record)
+        root.hashes[id] = digest = hashlib.blake2b(plain, digest_size=16).digest()
+        root.standings.pop(id, None)
+        if (standing := records.standing(record)) != records.ACTIVE:
+            root.standings[id] = standing
+        sealed = sealing.seal(self.key, b"record " + digest + id.encode(), plain)
+        self.db.execute("REPLACE INTO records VALUES (?, ?)", [id, sealed])
+
+    def counter(self) -> int:
+        """The number of the change that this `write` makes."""
+        if self._counter is None:
+            counters = self.changing_root().counters
+            self._counter = counters[self.replica] = counters.get(self.replica, 0) + 1
+        return self._counter
+
+    def stamped(self, record: Record, values: Mapping[str, Any]) -> Record:
+        """The record with these values as changes made here, inside `write`."""
+        fields = {}
+        for name, value in values.items():
+            version = record[name].version + 1 if name in record else 1
+            fields[name] = Field(version, self.replica, self.counter(), value)
+        return records.merged(record, fields)
+
+    def edit(self, id: str, values: Mapping[str, Any]) -> None:
+        """Change some of a record's fields, or start a record."""
+        with self.write():
+            if not all(v and n.startswith(records.SUSPENDED) for n, v in values.items()):
+                self.require_full()
+            record = self.get(id)
+            if record is None:
+                raise DamagedError(self.path, f"record {id} was altered")
+            if values:
+                self.put(id, self.stamped(record, values))
+
+    def require_full(self) -> None:
+        """Refuse an act that the other doors would not take from this one."""
+        if self.limited:
+            raise RefusedError(
+                f"{self.door} is a limited or retired door, which can only suspend people: "
+                "do this at another door, and sync"
+            )
+
+
+def root_row(key: bytes, revision: int, root: Root) -> tuple[str, tuple[int, bytes]]:
+    """The statement that stores a root."""
+    sealed = sealing.seal(key, b"root %d" % revision, msgspec.msgpack.encode(root))
+    return "REPLACE INTO root VALUES (1, ?, ?)", (revision, sealed)
