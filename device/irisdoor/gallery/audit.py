@@ -2,7 +2,7 @@
 
 import time
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 import msgspec
 
 from irisdoor.gallery import log
+from irisdoor.gallery.names import clean_name, name_key
 from irisdoor.gallery.records import ERASED
+from irisdoor.gallery.roster_cells import csv_line
 from irisdoor.gallery.store import Gallery
 
 FOLLOW_POLL_S = 0.25
@@ -56,14 +58,25 @@ def read(gallery: Gallery, query: Query, *, follow: bool = False) -> Iterator[En
             yield from _entries(gallery, (row for _, row in page))
 
 
-def event_names(gallery: Gallery) -> list[str]:
-    """The kinds of event that the log holds."""
-    names = [""]
+def as_csv(entries: Iterable[Entry]) -> Iterator[str]:
+    """Lines whose cells a spreadsheet will not run. The BOM tells it that they are UTF-8."""
+    yield "\ufeff" + csv_line(Entry.__struct_fields__)
+    yield from (csv_line(msgspec.structs.astuple(entry)) for entry in entries)
+
+
+def distinct(gallery: Gallery, column: str) -> list[str]:
+    """The doors or the kinds of event that the log holds, by skipping along their index."""
+    found, step = [""], f"SELECT min({column}) FROM log WHERE {column} > ?"
     with gallery.read():
-        step = "SELECT min(event) FROM log WHERE event > ?"
-        while (name := gallery.db.execute(step, names[-1:]).fetchone()[0]) not in (None, *names):
-            names.append(name)
-    return names[1:]
+        while (value := gallery.db.execute(step, found[-1:]).fetchone()[0]) not in (None, *found):
+            found.append(value)
+    return found[1:]
+
+
+def spelled(gallery: Gallery, column: str, typed: Sequence[str]) -> list[str]:
+    """Doors or events as the log spells them."""
+    known = {name_key(value): value for value in distinct(gallery, column)}
+    return [known.get(name_key(value), clean_name(value, column)) for value in typed]
 
 
 def _newest(gallery: Gallery) -> int:

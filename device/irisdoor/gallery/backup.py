@@ -59,10 +59,10 @@ def write(gallery: Gallery, path: Path, passphrase: str) -> Cover:
     if not passphrase.strip():
         raise InputError("the passphrase is empty")
     _refuse_overwrite(path)
-    salt, draft = os.urandom(_SALT_BYTES), path.with_name(f".{path.name}.draft")
+    salt = os.urandom(_SALT_BYTES)
     key = _stretch(passphrase, salt)
     try:
-        with sealing.create_private(draft) as file, gallery.read():
+        with sealing.replacing(path) as file, gallery.read():
             everyone = people.everyone(gallery)
             if health.wanted(gallery) or any(health.lost_strips(gallery, p) for p in everyone):
                 raise DamagedError(gallery.path, "a backup of it would have gaps")
@@ -72,15 +72,10 @@ def write(gallery: Gallery, path: Path, passphrase: str) -> Cover:
             for position, part in enumerate(parts):
                 sealed = sealing.seal(key, b"part %d" % position, part)
                 file.write(len(sealed).to_bytes(4) + sealed)
-        with draft.open("rb") as written:
-            written.seek(len(MAGIC + salt))
-            _exhaust(_parts(written, key, path))
-        sealing.publish(draft, path)
+            file.seek(len(MAGIC + salt))
+            _exhaust(_parts(file, key, path))
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
     with suppress(StorageError):  # a full disk is a good moment for a backup
         log.act(gallery, "backup made")
     return cover

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import msgspec
@@ -14,6 +14,8 @@ from irisdoor.gallery.hours import Window
 from irisdoor.gallery.names import clean_name, name_key
 from irisdoor.gallery.records import GROUP, HOLIDAYS, PERSON, Record
 from irisdoor.gallery.store import Gallery
+
+MAX_RUN_DAYS = 366
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -107,15 +109,18 @@ def holidays(gallery: Gallery) -> dict[date, str]:
     return holidays_from(gallery.get(HOLIDAYS) or {})
 
 
-def set_holidays(gallery: Gallery, days: Sequence[date], label: str | None) -> None:
-    """Make these days holidays, or with no label ordinary days again."""
+def set_holidays(gallery: Gallery, first: date, last: date, label: str | None) -> None:
+    """Make a run of days holidays, or with no label ordinary days again."""
+    if not 0 <= (last - first).days < MAX_RUN_DAYS:
+        raise InputError(f"{first} to {last} is not a run of 1 to {MAX_RUN_DAYS} days")
+    days = {first + timedelta(step) for step in range((last - first).days + 1)}
     label = label and clean_name(label, "label")
+    span = str(first) if first == last else f"{first} to {last}"
     with gallery.write():
-        if label is None and (unknown := set(days) - holidays(gallery).keys()):
-            raise InputError(f"{min(unknown)} is not a holiday")
+        if label is None and not (days := days & holidays(gallery).keys()):
+            raise InputError(f"there is no holiday on {span}")
         gallery.edit(HOLIDAYS, {day.isoformat(): label for day in days})
-        for day in days:
-            log.act(gallery, "holiday removed" if label is None else "holiday added", note=str(day))
+        log.act(gallery, "holiday removed" if label is None else "holiday added", note=span)
 
 
 def spelled(gallery: Gallery, names: Iterable[str]) -> list[str]:

@@ -165,10 +165,8 @@ def _install(home: Path, draft: Path, key: bytes, spare: bool) -> None:
 
 
 def _write(path: Path, content: bytes) -> None:
-    draft = path.with_name(path.name + ".draft")
-    with sealing.create_private(draft) as file:
+    with sealing.replacing(path) as file:
         file.write(content)
-    sealing.publish(draft, path)
 
 
 def _hand_over(home: Path, paths: list[Path]) -> None:

@@ -13,7 +13,7 @@ from irisdoor.errors import InputError
 
 HOLIDAY = 7
 DAY_MINUTES = 24 * 60
-_DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays"]
+DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays"]
 _SETS = {"daily": range(8), "weekdays": range(5), "weekends": (5, 6), "weekend": (5, 6)}
 _TIME = r"(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?"
 _TOKEN = re.compile(rf"{_TIME}-{_TIME}|([a-z]+)(?:-([a-z]+))?|([^\s,;:])")
@@ -62,7 +62,7 @@ def _days(first: str, last: str | None) -> Iterable[int]:
 
 
 def _day(word: str) -> int:
-    found = [day for day, name in enumerate(_DAYS) if name.startswith(word)]
+    found = [day for day, name in enumerate(DAYS) if name.startswith(word)]
     if len(found) != 1:
         raise InputError(f"{word!r} is not a day: {_EXAMPLE}")
     return found[0]
@@ -100,7 +100,7 @@ def describe(windows: Iterable[Window]) -> str:
 def _runs(days: list[int]) -> str:
     runs: list[list[str]] = []
     for day in days:
-        name = _DAYS[day][:3].title()
+        name = DAYS[day][:3].title()
         if day - 1 in days and day != HOLIDAY:
             runs[-1][1:] = [name]
         else:

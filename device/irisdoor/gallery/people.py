@@ -11,7 +11,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from irisdoor.errors import InputError, RefusedError
-from irisdoor.gallery import database, groups, log, records
+from irisdoor.gallery import groups, log, records
+from irisdoor.gallery.database import DamagedError
 from irisdoor.gallery.names import clean_name, name_key
 from irisdoor.gallery.records import ACTIVE, ERASED, PERSON, Record
 from irisdoor.gallery.store import Gallery
@@ -48,6 +49,20 @@ class Person(msgspec.Struct, frozen=True, gc=False):
     def eyes(self) -> int:
         """How many eyes are enrolled."""
         return self.enrolment.eyes if self.enrolment else 0
+
+    def summary(self) -> dict[str, Any]:
+        """As JSON values."""
+        return {
+            "name": self.name,
+            "status": self.status,
+            "id": self.id,
+            "eyes": self.eyes,
+            "groups": self.groups,
+            "starts": self.starts and self.starts.isoformat(),
+            "ends": self.ends and self.ends.isoformat(),
+            "consent": self.consent,
+            "pupil_exempt": self.pupil_exempt,
+        }
 
 
 class Edit(msgspec.Struct, frozen=True):
@@ -111,8 +126,7 @@ def find_all(gallery: Gallery, name: str) -> list[Person]:
     """Like `named`, but an unknown name is an error that suggests near ones."""
     if found := named(gallery, name):
         return found
-    if None in gallery.scan(PERSON).values():
-        raise database.DamagedError(gallery.path, f"no intact record is named {name!r}")
+    require_intact(gallery)
     key = name_key(name)
     names = {name_key(known): known for known in log.names_by_id(gallery).values()}
     near = [k for k in names if key in k.split()][:5] or difflib.get_close_matches(key, names)
@@ -198,10 +212,17 @@ def upsert(gallery: Gallery, edits: Iterable[Edit], *, dry_run: bool = False) ->
     return result
 
 
+def damage(gallery: Gallery) -> DamagedError | None:
+    """The error that names people's damaged records, if there are any."""
+    ids = [id for id, record in gallery.scan(PERSON).items() if record is None]
+    more = f" and {len(ids) - 5} more" if len(ids) > 5 else ""
+    return DamagedError(gallery.path, f"cannot read {', '.join(ids[:5])}{more}") if ids else None
+
+
 def require_intact(gallery: Gallery) -> None:
     """Nobody is added while a record is unreadable, since it may be theirs and revoked."""
-    if damaged := [id for id, record in gallery.scan(PERSON).items() if record is None]:
-        raise database.DamagedError(gallery.path, f"record {damaged[0]} was altered")
+    if error := damage(gallery):
+        raise error
 
 
 def change(

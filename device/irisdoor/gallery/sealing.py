@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -69,7 +71,20 @@ def read_key(path: Path) -> bytes:
 def create_private(path: Path) -> BinaryIO:
     """Start an empty file that only its owner can read."""
     path.unlink(missing_ok=True)
-    return os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600), "w+b")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A private file that takes this name only if the block ends well."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with create_private(draft) as file:
+            yield file
+        publish(draft, path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def publish(draft: Path, path: Path) -> None:

@@ -249,9 +249,8 @@ class Gallery:
     def scan(self, kind: str = "") -> dict[str, Record | None]:
         """Every record of a kind, by id; None where it is damaged."""
         with self.read() as root:
-            rows = dict(
-                self.db.execute("SELECT id, sealed FROM records WHERE id GLOB ?", [f"{kind}*"])
-            )
+            found = self.db.execute("SELECT id, sealed FROM records WHERE id GLOB ?", [f"{kind}*"])
+            rows = dict(found)
             return {
                 id: self._open(id, digest, rows.get(id))
                 for id, digest in root.hashes.items()
