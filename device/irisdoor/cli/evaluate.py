@@ -132,7 +132,7 @@ def evaluate(
 def compare_methods(data: Path, page: Path, jobs: int | None) -> None:
     """Set five papers' figures beside ours, in a Markdown page.
 
-    DIR holds the folders casia-interval and casia-v1.
+    DIR holds the folders casia-interval, casia-v1, iitd and mmu1.
 
     \b
     Example:

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from irisdoor.iris.geometry import Image
 from irisdoor.iris.lbp import derive_templates
 from irisdoor.iris.pipeline import Eye
 from irisdoor.iris.search import NO_MATCH, distances
 from irisdoor.iris.template import Template
-from irisdoor.research.extraction import Found
 from irisdoor.research.metrics import Floats, Integers
 from irisdoor.research.parallel import spread
 from irisdoor.research.protocol import Answers, Classifier, nearest_of_each_eye
@@ -25,8 +24,7 @@ Frame = list[Eye]
 class DoorMethod:
     """An image's features are the eyes in it, best first."""
 
-    def describe(self, image: Image, found: Found) -> Frame:
-        return found.eyes
+    describe: ClassVar[None] = None
 
     def fit(self, features: Sequence[Frame], eyes: Integers, seed: int) -> Classifier:
         derived = [

@@ -135,6 +135,7 @@ def evaluate(
     door = door_trial(samples, features, settings) if is_door else None
 
     others: Sequence[Sample | str]
+    rows: metrics.Integers
     if is_door:
         matrix, probes, others = all_pairs(features, settings.jobs), samples, samples
         rows = columns = eyes

@@ -20,6 +20,7 @@ from irisdoor.research.datasets import Sample
 from irisdoor.research.parallel import spread
 
 Segmenter = Callable[[Image], Segmentation | None]
+Describer = Callable[[Image, Segmentation], Any]
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,6 @@ class Extracted(NamedTuple):
     unreadable: list[str]
 
 
-Describer = Callable[[Image, Found], Any]
-
-
 class _Outcome(NamedTuple):
     features: list[Any]
     seconds: list[float]  # to segment, then for each describer
@@ -61,11 +59,14 @@ class _Outcome(NamedTuple):
 
 def extract(
     samples: Sequence[Sample],
-    describers: Sequence[Describer],
+    describers: Sequence[Describer | None],
     settings: Settings,
     segmenter: Segmenter | None = None,
 ) -> list[Extracted]:
-    """Segment each image once, by default as the door does, and hand it to each describer."""
+    """Segment each image once, by default as the door does, and hand it to each describer.
+
+    Where the describer is None, the features are the door's eyes.
+    """
     work = partial(_process, describers, segmenter, _open_cache(settings.cache, segmenter))
     outcomes = spread(work, samples, "Encoding", settings.jobs)
     unreadable = list(dict.fromkeys(outcome.error for outcome in outcomes if outcome.error))
@@ -99,7 +100,7 @@ def _find(segmenter: Segmenter | None, image: Image) -> Found:
 
 
 def _process(
-    describers: Sequence[Describer],
+    describers: Sequence[Describer | None],
     segmenter: Segmenter | None,
     cache: Cache | None,
     sample: Sample,
@@ -116,6 +117,6 @@ def _process(
     outcome = _Outcome([], [found.seconds])
     for describe in describers:
         start = time.thread_time()
-        outcome.features.append(describe(image, found))
+        outcome.features.append(describe(image, found.segmentation) if describe else found.eyes)
         outcome.seconds.append(time.thread_time() - start)
     return outcome

@@ -7,13 +7,13 @@ independent, so intervals come from resampling whole eyes.
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating]
-Integers = NDArray[np.integer]
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
 
 FMRS = (1e-2, 1e-3, 1e-4)
 FPIRS = (1e-1, 1e-2)

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.iris.geometry import Image
 from irisdoor.research import datasets, metrics
 from irisdoor.research.datasets import Sample
-from irisdoor.research.extraction import Found, Settings
+from irisdoor.research.extraction import Describer, Settings
 from irisdoor.research.metrics import Floats, Integers
 from irisdoor.research.parallel import spread
 
@@ -36,8 +35,9 @@ Classifier = Callable[[Sequence[Any]], Answers]
 class Method(Protocol):
     """A way to recognise an iris. All that it learns, it learns in `fit`."""
 
-    def describe(self, image: Image, found: Found) -> Any:
-        """The features of one segmented image."""
+    @property
+    def describe(self) -> Describer | None:
+        """What turns a segmented image into features. None takes the door's own eyes."""
 
     def fit(self, features: Sequence[Any], eyes: Integers, seed: int) -> Classifier:
         """Enrol the training images. `eyes` rises from 0 without a gap."""

@@ -1,0 +1,1 @@
+"""How the papers find the iris. Each expects a close-up of one eye."""
