@@ -11,7 +11,7 @@ Gpio = Annotated[int, Meta(ge=4, le=27)]
 OptionalGpio = Gpio | Literal["none"]
 
 
-class Door(Section):
+class Door(Section, frozen=True):
     """The [door] table."""
 
     # A strike can also be opened by its inside handle, which the door contact cannot tell from
@@ -31,7 +31,7 @@ class Door(Section):
     infrared_duty: Annotated[float, Meta(ge=0.25, le=0.75)] = 0.5
 
 
-class Pins(Section):
+class Pins(Section, frozen=True):
     """The [pins] table. Every switch connects its pin to ground."""
 
     # The relay is "on" when it releases the lock.

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from irisdoor.config import Config
 from irisdoor.door import events, policy
 from irisdoor.door.cues import cues
-from irisdoor.door.events import Action, Event, Note, Open, Orders, Report, Shut
+from irisdoor.door.events import Action, Event, Note, Open, Orders, Shut
 from irisdoor.hardware.clock import Clock
 from irisdoor.hardware.leases import LEASE_S, Outputs, Panel
 from irisdoor.hardware.signals import Input, Output
@@ -40,27 +40,38 @@ class Controller:
         ajar = Input.DOOR_CONTACT in self.panel.active
         self.state = policy.State(lockdown=lockdown, ajar_since_s=clock.now() if ajar else None)
         if Input.TAMPER in self.panel.active:
-            self.handle(events.Edge(Input.TAMPER, True))
+            self._handle(events.Edge(Input.TAMPER, True))
 
-    def report(self, report: Report) -> Orders:
+    def report(self, event: Event) -> Orders:
         """Hear from the camera's loop, and tell it what it may do."""
-        self.handle(report)
+        self._handle(event)
         return policy.orders(self.state, self._clock.now())
 
-    def tick(self) -> None:
-        self.handle(events.Tick())
+    def ask(self, request: Event) -> str | None:
+        """Do what an admin asks. Returns the reason if it is refused."""
+        refusals = (note.reason for note in self._handle(request) if note.event == "refused")
+        return next(refusals, None)
 
-    def handle(self, event: Event) -> list[Note]:
+    def pins(self) -> dict[str, dict[str, int]]:
+        """Each wired signal's GPIO, and whether it is on (lit, pressed or open)."""
+        on = {*self.panel.lit, *self.panel.active}
+        wired = self._config.pins.wired()
+        return {name: {"gpio": gpio, "on": name in on} for name, gpio in wired.items()}
+
+    def tick(self) -> None:
+        self._handle(events.Tick())
+
+    def _handle(self, event: Event) -> list[Note]:
         """Act on an event. Returns the notes that it led to."""
         # The pins come first, so that the policy never reasons about an opening that has lapsed.
-        self.lease({})
+        self._lease({})
         self._settle()
         notes = self._step(event)
         self._show_cues()
         self._settle()
         return notes
 
-    def lease(self, pulses: Mapping[Output, float]) -> Panel:
+    def _lease(self, pulses: Mapping[Output, float]) -> Panel:
         """Ask the guard, and keep what it says has happened for the policy."""
         was_open = Output.RELAY in self.panel.lit
         self.panel = self._outputs.lease(pulses)
@@ -82,14 +93,15 @@ class Controller:
 
     def _act(self, action: Action) -> Note | None:
         match action:
-            case Open(seconds=seconds, note=note):
-                if Output.RELAY in self.lease({Output.RELAY: seconds}).lit:
+            case Open(seconds=seconds, note=note, output=output):
+                if output in self._lease({output: seconds}).lit:
                     return note
-                self.state = replace(self.state, opening=None)
+                if output is Output.RELAY:
+                    self.state = replace(self.state, opening=None)
                 event = "denied" if note.person else "refused"
-                return replace(note, event=event, reason="the guard kept the relay off")
+                return replace(note, event=event, reason=f"the guard kept `{output}` off")
             case Shut(after_s=after_s):
-                self.lease({Output.RELAY: after_s})
+                self._lease({Output.RELAY: after_s})
                 return None
             case _:
                 return action
@@ -103,4 +115,4 @@ class Controller:
         }
         self._cues = wanted
         if pulses:
-            self.lease(pulses)
+            self._lease(pulses)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Protocol
 
 from irisdoor.config import Config
-from irisdoor.door import lighting
 from irisdoor.door.attempt import Attempt, Guidance, Identified, Refused
 from irisdoor.door.events import Admitted, Denied, Guiding, Orders, Report, Watching
 from irisdoor.door.lamps import DARK, Lamps
@@ -31,6 +30,9 @@ class Members(Protocol):
 
     def objection(self, person: str) -> str | None:
         """Why this person may not enter now, or None if they may."""
+
+    def problems(self) -> list[str]:
+        """What keeps some or all members out. Asked between visits."""
 
 
 class Loop:
@@ -66,7 +68,7 @@ class Loop:
             self._lamps.show(DARK)
         if glance is None:
             return False
-        self._orders = self._report(Watching())
+        self._orders = self._report(Watching(tuple(self._members.problems())))
         if self._orders.may_visit and (
             self._orders.summoned or (looking and self._presence.notices(glance, bank))
         ):
@@ -97,6 +99,7 @@ class Loop:
                 break
             if not self._report(Guiding(advice)).may_visit:
                 return Denied("the visit was cut short by an admin")
+            self._clock.sleep(attempt.pause_s(self._clock.now()))
             for switch in self._lamps.show(attempt.lights(self._clock.now())):
                 attempt.switched(switch.lit, switch.earliest_s, switch.latest_s)
             if (frame := self._camera.capture()) is None:
@@ -119,13 +122,4 @@ class Loop:
     def _deny(self, refusal: Refused, *, eye_seen: bool) -> Denied:
         if eye_seen:
             self._presence.forget()
-            return Denied(refusal.reason, refusal.person)
-        return Denied(self._blame_light() or refusal.reason)
-
-    def _blame_light(self) -> str | None:
-        glances = []
-        for lights in (INFRARED, DARK):
-            if (glance := self._lamps.expose(lights, self._camera.glance)) is None:
-                return None
-            glances.append(glance.image)
-        return lighting.diagnose(*glances)
+        return Denied(refusal.reason, refusal.person)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from irisdoor.config import Config
 from irisdoor.door import events
 from irisdoor.door.events import Action, Event, Note, Open, Orders, Shut
-from irisdoor.hardware.signals import Input
+from irisdoor.hardware.signals import Input, Output
 
 # A verdict on an older frame says nothing about who stands there now.
 FRESH_S = 2.0
@@ -21,8 +21,6 @@ FORGIVEN_AFTER_S = 30.0
 SUMMONS_S = 10.0
 # The exit device cuts a maglock by itself, and its pulse may end just as the door moves.
 EXIT_GRACE_S = 2.0
-
-REFUSALS = frozenset({"denied", "refused"})
 
 
 class Opening(msgspec.Struct, frozen=True):
@@ -39,6 +37,7 @@ class State(msgspec.Struct, frozen=True):
     lockdown: bool = False
     lent: bool = False
     fault: str | None = None
+    problems: tuple[str, ...] = ()
     opening: Opening | None = None
     relocked_s: float = -math.inf
     exit_s: float = -math.inf
@@ -48,7 +47,7 @@ class State(msgspec.Struct, frozen=True):
     summoned_s: float = -math.inf
     guiding: events.Guiding | None = None
     ajar_since_s: float | None = None
-    alarm: Literal["forced", "held-open"] | None = None
+    alarm: Literal["forced", "held open"] | None = None
     tampered: bool = False
 
 
@@ -62,7 +61,7 @@ def step(state: State, event: Event, now_s: float, rules: Config) -> Step:
             return _tick(state, now_s, rules)
         case events.Watching():
             notes: list[Action] = [Note("recovered", state.fault)] if state.fault else []
-            return replace(state, fault=None, guiding=None), notes
+            return replace(state, fault=None, problems=event.problems, guiding=None), notes
         case events.Guiding():
             return replace(state, guiding=event, summoned_s=-math.inf), []
         case events.Faulted(reason=reason):
@@ -85,12 +84,14 @@ def step(state: State, event: Event, now_s: float, rules: Config) -> Step:
         case events.Lockdown(actor=actor, on=True):
             return _shut(replace(state, lockdown=True), Note("lockdown", actor=actor), now_s, rules)
         case events.Lockdown(actor=actor):
-            return replace(state, lockdown=False), [Note("lockdown-lifted", actor=actor)]
+            return replace(state, lockdown=False), [Note("lockdown lifted", actor=actor)]
         case events.Loan(actor=actor, on=on):
-            note = Note("camera-lent" if on else "camera-returned", actor=actor)
+            note = Note("camera lent" if on else "camera returned", actor=actor)
             # Whoever has just been enrolled is still in front of the camera.
             ready_s = max(state.ready_s, now_s + BACK_OFF_S[-1])
             return replace(state, lent=on, guiding=None, ready_s=ready_s), [note]
+        case events.Pulse():
+            return _pulse(state, event, now_s, rules)
         case _:
             assert_never(event)
 
@@ -146,7 +147,7 @@ def _hold(state: State, event: events.HoldOpen, now_s: float, rules: Config) -> 
     if event.seconds == 0:
         if state.opening is None or not state.opening.held:
             return state, [Note("refused", "the door is not being held open", actor=event.actor)]
-        return _shut(state, Note("hold-open-ended", actor=event.actor), now_s, rules)
+        return _shut(state, Note("hold-open ended", actor=event.actor), now_s, rules)
     since_s = state.opening.since_s if state.opening else now_s
     left_s = rules.door.hold_open_max_s - (now_s - since_s)
     if state.lockdown:
@@ -159,12 +160,30 @@ def _hold(state: State, event: events.HoldOpen, now_s: float, rules: Config) -> 
     return replace(state, opening=opening), [Open(event.seconds, note)]
 
 
+def _pulse(state: State, pulse: events.Pulse, now_s: float, rules: Config) -> Step:
+    relay = pulse.output is Output.RELAY
+    objections = {
+        f"`{pulse.output}` has no pin under [pins]": pulse.output not in rules.pins.wired(),
+        "the door is in lockdown": relay and state.lockdown,
+        "the door is already unlocked": relay and state.opening is not None,
+    }
+    for reason, holds in objections.items():
+        if holds:
+            return state, [Note("refused", reason, actor=pulse.actor)]
+    until_s = now_s + pulse.seconds
+    opening = Opening(False, now_s, until_s) if relay else state.opening
+    # The camera's own blinking would confuse whoever is checking a light.
+    state = replace(state, opening=opening, ready_s=max(state.ready_s, until_s))
+    note = Note("pulse", str(pulse.output), actor=pulse.actor)
+    return state, [Open(pulse.seconds, note, pulse.output)]
+
+
 def _relocked(state: State, now_s: float) -> Step:
     opening, notes = state.opening, list[Action]()
     if opening and opening.until_s - now_s > 0.1:
         notes.append(Note("relocked", "early: the lease lapsed, or the relay reached its cap"))
     elif opening and opening.held:
-        notes.append(Note("hold-open-ended", "its time is up"))
+        notes.append(Note("hold-open ended", "its time is up"))
     return replace(state, opening=None, relocked_s=now_s), notes
 
 
@@ -182,10 +201,10 @@ def _edge(state: State, edge: events.Edge, now_s: float, rules: Config) -> Step:
                 return state, [Note("opened", "by the handle, a key or force")]
             return replace(state, alarm="forced"), [Note("forced", "opened while locked")]
         case Input.DOOR_CONTACT, False:
-            notes: list[Action] = [Note("closed", f"after {state.alarm}")] if state.alarm else []
+            notes: list[Action] = [Note("closed", f"it was {state.alarm}")] if state.alarm else []
             return replace(state, ajar_since_s=None, alarm=None), notes
         case Input.TAMPER, active:
-            return replace(state, tampered=active), [Note("tamper" if active else "tamper-ended")]
+            return replace(state, tampered=active), [Note("tamper" if active else "tamper ended")]
         case _:
             return state, []
 
@@ -195,5 +214,5 @@ def _tick(state: State, now_s: float, rules: Config) -> Step:
         return state, []
     if now_s - max(state.ajar_since_s, state.relocked_s) < rules.door.held_alarm_s:
         return state, []
-    note = Note("held-open", f"for more than {rules.door.held_alarm_s:g} s")
-    return replace(state, alarm="held-open"), [note]
+    note = Note("held open", f"for more than {rules.door.held_alarm_s:g} s")
+    return replace(state, alarm="held open"), [note]

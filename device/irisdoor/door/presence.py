@@ -5,10 +5,8 @@ from numpy.typing import NDArray
 
 from irisdoor.hardware.camera import Frame
 from irisdoor.hardware.signals import Output
-from irisdoor.iris.locate import locate
+from irisdoor.iris.locate import IRIS_PX, locate
 
-# The irises that the door can read, in full-frame pixels. A passer-by's are smaller.
-CLOSE_IRIS_PX = (90, 400)
 _GRID = (18, 32)
 # A cell has changed if its mean moved this many grey levels: more than noise or lamp flicker.
 _CHANGE_LEVELS = 6
@@ -37,8 +35,10 @@ class Presence:
         if before is not None and np.mean(abs(cells - before) > _CHANGE_LEVELS) < _CHANGED_SHARE:
             return False
         self._searched[bank] = cells
-        smallest, largest = (round(size / glance.scale) for size in CLOSE_IRIS_PX)
-        return bool(locate(glance.image, iris_px=(smallest, largest)))
+        # An iris that is smaller than the door can read is a passer-by's.
+        smallest, largest = (size / glance.scale for size in IRIS_PX)
+        found = locate(glance.image, iris_px=(smallest, largest))
+        return any(2 * circle.radius >= smallest for circle in found)
 
     def forget(self) -> None:
         """Look again even if nothing moves: somebody may be holding still for another try."""

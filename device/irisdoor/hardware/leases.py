@@ -139,9 +139,10 @@ class Guard:
 
     def lease(self, holder: Holder, pulses: Mapping[Output, float]) -> Panel:
         self.tick()
-        now_s = self._clock.now()
-        ends_s = dict(holder.pulse_ends_s)
-        for output in holder.allowed.intersection(pulses):
+        asked = holder.allowed.intersection(pulses)
+        self._take_over({output for output in asked if pulses[output] > 0}, holder)
+        now_s, ends_s = self._clock.now(), dict(holder.pulse_ends_s)
+        for output in asked:
             line = self._lines[output]
             if output in ends_s or not line.on:
                 ends_s[output] = min(now_s + pulses[output], line.limit_s(now_s))
@@ -175,6 +176,15 @@ class Guard:
         for name in sorted(steady_changes):
             for holder in self._holders:
                 holder.edges.append((name, name in sample))
+
+    def _take_over(self, outputs: set[Output], holder: Holder) -> None:
+        """An admin's check of a light comes before the camera's use of it."""
+        for other in self._holders:
+            if outputs and other.allowed < holder.allowed:
+                kept = {
+                    name: end_s for name, end_s in other.pulse_ends_s.items() if name not in outputs
+                }
+                self._switch(other, kept)
 
     def _switch(self, holder: Holder, ends_s: dict[Output, float]) -> None:
         changed = holder.pulse_ends_s.keys() ^ ends_s.keys()

@@ -1,5 +1,11 @@
 """The wired pins as gpiozero devices."""
 
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
 from gpiozero import Factory, GPIOZeroError, InputDevice, OutputDevice
 from gpiozero.pins.mock import MockFactory, MockPin
 
@@ -83,13 +89,27 @@ class MockBoard(Board):
             pin.drive_low()
 
 
+@contextlib.contextmanager
+def _working_in(folder: str) -> Iterator[None]:
+    # Unlike contextlib.chdir, this also leaves a folder that this user may not enter again.
+    before = Path.cwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before if os.access(before, os.X_OK) else "/")
+
+
 def open_board(pins: Pins) -> Board:
     """The Raspberry Pi's real header."""
     try:
-        from irisdoor.hardware.header import HeaderFactory
+        # Importing lgpio makes a pipe in the working directory, which may not be writable.
+        in_memory = os.environ.get("RUNTIME_DIRECTORY")
+        with tempfile.TemporaryDirectory(dir=in_memory) as scratch, _working_in(scratch):
+            from irisdoor.hardware.header import HeaderFactory
     except (ImportError, OSError) as error:
         raise HardwareError(
             f"the GPIO library cannot be loaded ({error}). On a Raspberry Pi, install "
-            "python3-lgpio with apt and run in a writable folder; elsewhere, use --mock-gpio"
+            "python3-lgpio with apt; elsewhere, use --mock-gpio"
         ) from error
     return Board(pins, HeaderFactory())
