@@ -100,7 +100,8 @@ def test_a_repeated_frame_does_not_open(sockets, wires):
 
 
 def test_a_refusal_is_read_even_after_the_other_end_has_gone(sockets, wires):
-    wires[0].refuse("it is retired")
+    with pytest.raises(SyncError), wires[0].explaining():
+        raise SyncError("it is retired")
     sockets[0].close()
     wires[1].send([1])
     with pytest.raises(SyncError, match="refused: it is retired"):

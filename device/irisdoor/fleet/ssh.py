@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -80,7 +81,8 @@ def connect(target: Target, subcommand: str, settings: Sync) -> Iterator[Wire]:
             wire.timeout_s = _PROMPT_TIMEOUT_S
         wire.greet()
         wire.timeout_s = settings.silence_timeout_s
-        yield wire
+        with wire.explaining():
+            yield wire
     except CutError as error:
         process.stdin.close()
         listener.join(_EXIT_TIMEOUT_S)
@@ -92,6 +94,15 @@ def connect(target: Target, subcommand: str, settings: Sync) -> Iterator[Wire]:
             process.wait(_EXIT_TIMEOUT_S)
         process.kill()
         process.wait()
+
+
+@contextmanager
+def answer(settings: Sync) -> Iterator[Wire]:
+    """A greeted wire to whoever started this process."""
+    wire = Wire(sys.stdin.fileno(), sys.stdout.fileno(), settings.silence_timeout_s)
+    wire.greet()
+    with wire.explaining():
+        yield wire
 
 
 def _command(arguments: Sequence[str]) -> list[str]:

@@ -10,7 +10,9 @@ import os
 import re
 import secrets
 import select
+import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import IO, Any, TypeVar
 
@@ -18,7 +20,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from irisdoor.errors import RefusedError
+from irisdoor.errors import IrisdoorError, RefusedError
 
 FORMAT = 1
 # What a login script may print before irisdoor starts.
@@ -27,6 +29,10 @@ MAX_MESSAGE_BYTES = 1 << 20
 MAX_BATCH_BYTES = 8 << 20
 # Records are gathered into batches of about this size: larger saves little and costs memory.
 _BATCH_BYTES = 256 << 10
+# A peer that trickles cannot hold a sync for ever: all waits together may last this many time-outs,
+# plus the time that the bytes would take on a very slow link.
+_MAX_SILENCES, _MIN_BYTES_PER_S = 4, 20_000
+_LAST_WORDS_S = 1
 _GREETING = re.compile(rb"irisdoor-sync (\d{1,9}) ([ -~]{0,200})\n")
 
 _T = TypeVar("_T")
@@ -55,7 +61,10 @@ class Wire:
         self.bytes_moved = 0
         self._reading, self._writing = reading, writing
         self._nonce = secrets.token_hex(16).encode()
-        self._their_nonce = b""
+        # Each direction's name: new for every conversation.
+        self.outward = self.inward = b""
+        self._waited_s = 0.0
+        self._hung_up = False
         self._sealer: _Cipher | None = None
         self._opener: _Cipher | None = None
         os.set_blocking(writing, False)
@@ -77,14 +86,15 @@ class Wire:
                 f"the other end speaks sync format {int(greeting[1])} and this end format "
                 f"{FORMAT}: upgrade irisdoor on the older one"
             )
-        self._their_nonce = greeting[2]
-        if self._their_nonce == self._nonce:
+        if greeting[2] == self._nonce:
             raise SyncError("the other end only echoes what it is sent")
+        self.outward = self._nonce + b" " + greeting[2]
+        self.inward = greeting[2] + b" " + self._nonce
+        self._waited_s = 0.0
 
     def seal(self, secret: bytes) -> None:
         """Encrypt from here on, and prove to each other that both ends hold `secret`."""
-        self._sealer = _Cipher(secret, self._nonce + b" " + self._their_nonce)
-        self._opener = _Cipher(secret, self._their_nonce + b" " + self._nonce)
+        self._sealer, self._opener = _Cipher(secret, self.outward), _Cipher(secret, self.inward)
         self.send(None)
         try:
             self._opener.open(self._read_frame(MAX_MESSAGE_BYTES))
@@ -100,9 +110,16 @@ class Wire:
             frame = self._sealer.seal(frame)
         self._write(_with_length(frame))
 
-    def refuse(self, reason: str) -> None:
-        """Make the other end's next `receive` raise, with this reason."""
-        self.send(_Refusal(reason))
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """If the block fails, the other end's next `receive` raises with the same reason."""
+        try:
+            yield
+        except IrisdoorError as error:
+            self.timeout_s = _LAST_WORDS_S
+            with suppress(SyncError):
+                self.send(_Refusal(str(error)))
+            raise
 
     def receive(self, kind: type[_T], limit_bytes: int = MAX_MESSAGE_BYTES) -> _T:
         """Read one message, of a tagged struct or a list."""
@@ -129,6 +146,8 @@ class Wire:
             if size >= _BATCH_BYTES:
                 self.send(batch)
                 batch, size = [], 0
+            if self._hung_up:
+                return
         if batch:
             self.send(batch)
         self.send([])
@@ -167,7 +186,7 @@ class Wire:
             if not part:
                 raise CutError
             data += part
-        self.bytes_moved += size
+            self.bytes_moved += len(part)
         return bytes(data)
 
     def _write(self, data: bytes) -> None:
@@ -178,14 +197,19 @@ class Wire:
             try:
                 left = left[os.write(self._writing, left) :]
             except ConnectionError:
+                self._hung_up = True
                 return
         self.bytes_moved += len(data)
 
     def _wait(self, descriptor: int, event: int) -> None:
         poll = select.poll()
         poll.register(descriptor, event)
+        start = time.monotonic()
         if not poll.poll(self.timeout_s * 1000):
             raise SyncError(f"no answer for {self.timeout_s:.0f} s")
+        self._waited_s += time.monotonic() - start
+        if self._waited_s > _MAX_SILENCES * self.timeout_s + self.bytes_moved / _MIN_BYTES_PER_S:
+            raise SyncError("the other end is too slow")
 
 
 class _Cipher:
