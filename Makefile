@@ -8,6 +8,8 @@ setup: .venv/.installed
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[test,research]'
+# Only for the camera tests. Its own dependencies need libcamera, so they stay out.
+	$(BIN)/pip install --quiet --no-deps picamera2==0.3.38
 	touch $@
 
 demo: setup

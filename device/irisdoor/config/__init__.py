@@ -16,7 +16,7 @@ from irisdoor.errors import InputError
 FILE_NAME = "door.toml"
 
 
-class Config(Section):
+class Config(Section, frozen=True):
     """Every table of door.toml."""
 
     door: Door = Door()

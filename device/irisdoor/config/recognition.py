@@ -7,7 +7,7 @@ from msgspec import Meta
 from irisdoor.config.section import Section
 
 
-class Recognition(Section):
+class Recognition(Section, frozen=True):
     """The [recognition] table."""
 
     # The chance that one visit by a stranger opens the door.

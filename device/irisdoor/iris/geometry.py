@@ -36,3 +36,22 @@ class Circle(NamedTuple):
     def offset_from(self, other: "Circle") -> float:
         """The distance between the two centres."""
         return float(np.hypot(self.x - other.x, self.y - other.y))
+
+
+def _harmonics(angles: NDArray[np.floating], order: int) -> NDArray[np.float64]:
+    """The columns 1, sin a, cos a, sin 2a, ... up to `order`, a row for each angle."""
+    terms = np.arange(2 * order + 1)
+    return np.cos(np.outer(angles, (terms + 1) // 2) - terms % 2 * (np.pi / 2))
+
+
+def fit_radii(
+    angles: NDArray[np.floating], radii: NDArray[np.floating], stiffness: tuple[float, ...]
+) -> NDArray[np.float64]:
+    """A smooth radius at each of ANGLES, by least squares from radii seen at any angles.
+
+    `stiffness[n]` holds back the nth harmonic, so that a hidden arc stays round.
+    """
+    order = len(stiffness) - 1
+    basis = _harmonics(angles, order)
+    ridge = np.diag(np.repeat(stiffness, 2)[1:] * len(angles) + 1e-6)
+    return _harmonics(ANGLES, order) @ np.linalg.solve(basis.T @ basis + ridge, basis.T @ radii)

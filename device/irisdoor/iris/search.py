@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from irisdoor.iris.template import COLUMNS, Template, Words
 
 NO_MATCH = 1.0
+LEAST_BITS = 1200
 
 
 @intrinsic

@@ -1,13 +1,27 @@
 """From a rough circle to the pupil, the limbus and the mask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.iris.geometry import Circle, Floats
+from irisdoor.iris import kernels
+from irisdoor.iris.geometry import ANGLES, DIRECTIONS, Circle, Floats, Image, fit_radii
+from irisdoor.iris.network import infer
+from irisdoor.iris.views import CROP_PX, CROP_RADII, MAP_PX, segmenter_view
+
+# How firmly each harmonic of a contour's radius is held back. A pupil may be lumpy.
+_LIMBUS_STIFFNESS = (0.0, 0.0, 0.0)
+_PUPIL_STIFFNESS = (0.0, 0.0, 0.0, 0.05, 0.1)
+_EDGE_STIFFNESS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.25, 0.4)
+
+_LARGEST_PUPIL = 0.88  # of the iris
+_MOST_OFF_CENTRE = 0.3  # iris radii
+_GOOD_GUESS = 0.2  # iris radii of error in the rough circle, beyond which the crop is taken again
+_EDGE_REACH = 0.04  # iris radii searched to each side of the network's pupil
+_EDGE_ROWS = 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,3 +48,91 @@ class Segmentation:
         """Which pixels of a frame of this shape show iris."""
         place = np.array([[self.pitch, 0, self.origin[0]], [0, self.pitch, self.origin[1]]])
         return np.greater(cv2.warpAffine(self.usable, place, shape[::-1], borderValue=(-9,)), 0)
+
+    def usable_between(self, inner: Floats, outer: Floats, shape: tuple[int, int]) -> Floats:
+        """The log-odds of visible iris, on the rubber sheet between two contours."""
+        origin = np.array(self.origin, np.float32)
+        return kernels.sheet(
+            self.usable, (inner - origin) / self.pitch, (outer - origin) / self.pitch, *shape
+        )
+
+
+def segment(image: Image, rough: Circle) -> Segmentation | None:
+    """The eye at or near a rough limbus, or None if there is none."""
+    found = _look(image, rough)
+    if found is not None:
+        limbus = found.limbus_circle
+        if (
+            limbus.offset_from(rough) + abs(limbus.radius - rough.radius)
+            > _GOOD_GUESS * limbus.radius
+        ):
+            found = _look(image, limbus)
+    return found and replace(found, pupil=_sharpen_pupil(image, found))
+
+
+def _look(image: Image, rough: Circle) -> Segmentation | None:
+    side = round(rough.radius * CROP_RADII)
+    left, top = round(rough.x - side / 2), round(rough.y - side / 2)
+    crop = _crop(image, left, top, side)
+    if crop is None:
+        return None
+    maps = np.ascontiguousarray(infer("segmenter", segmenter_view(crop)).transpose(2, 0, 1))
+    pupil, limbus = _outline(maps[1], _PUPIL_STIFFNESS), _outline(maps[2], _LIMBUS_STIFFNESS)
+    if pupil is None or limbus is None:
+        return None
+    pitch = side / MAP_PX
+    origin = (left + (pitch - 1) / 2, top + (pitch - 1) / 2)
+    pupil, limbus = (np.asarray(c * pitch + origin, np.float32) for c in (pupil, limbus))
+    found = Segmentation(pupil, limbus, maps[0], origin, pitch)
+    inner, outer = found.pupil_circle, found.limbus_circle
+    plausible = (
+        inner.radius < _LARGEST_PUPIL * outer.radius
+        and inner.offset_from(outer) < _MOST_OFF_CENTRE * outer.radius
+    )
+    return found if plausible else None
+
+
+def _crop(image: Image, left: int, top: int, side: int) -> Image | None:
+    """A square of the frame at CROP_PX. Beyond the frame its last pixels repeat."""
+    part = image[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
+    if not part.size:
+        return None
+    above, before = max(-top, 0), max(-left, 0)
+    below, after = side - above - part.shape[0], side - before - part.shape[1]
+    square = cv2.copyMakeBorder(part, above, below, before, after, cv2.BORDER_REPLICATE)
+    if side > 1.25 * CROP_PX:  # by way of twice the size, where averaging is fast
+        square = cv2.resize(square, (2 * CROP_PX, 2 * CROP_PX))
+    return np.asarray(cv2.resize(square, (CROP_PX, CROP_PX)), np.uint8)
+
+
+def _outline(log_odds: Floats, stiffness: tuple[float, ...]) -> Floats | None:
+    """The smooth contour of the disc that a map shows, in the map's cells."""
+    moments = cv2.moments((log_odds > 0).view(np.uint8), binaryImage=True)
+    if not moments["m00"]:
+        return None
+    x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+    radii = kernels.disc_radii(log_odds, x, y, DIRECTIONS)
+    seen = np.isfinite(radii)
+    if seen.mean() < 0.6:
+        return None
+    smooth = fit_radii(ANGLES[seen], radii[seen], stiffness)
+    return np.asarray(DIRECTIONS * smooth[:, None] + (x, y), np.float32)
+
+
+def _sharpen_pupil(image: Image, found: Segmentation) -> Floats:
+    """Move the network's pupil onto the steepest edge in the full-size frame, where that shows."""
+    reach = max(2.5, _EDGE_REACH * found.limbus_circle.radius)
+    inner, outer = found.pupil - reach * DIRECTIONS, found.pupil + reach * DIRECTIONS
+    points = len(DIRECTIONS)
+    band = kernels.sheet(image, inner, outer, _EDGE_ROWS, 4 * points)
+    band = np.roll(band, 2, axis=1).reshape(_EDGE_ROWS, points, 4).mean(axis=2)
+    rows, slopes = kernels.edge_offsets(band, 1.4 * float(np.median(band[-1])) + 10)
+    in_view = found.usable_between(outer, outer + reach * DIRECTIONS, (1, points))[0] > 0
+    if not in_view.any():
+        return found.pupil
+    clear = in_view & (slopes > max(0, 0.5 * float(np.median(slopes[in_view]))))
+    if clear.mean() < 0.3:
+        return found.pupil
+    offsets = ((rows + 0.5) / _EDGE_ROWS * 2 - 1) * reach
+    shift = fit_radii(ANGLES[clear], offsets[clear], _EDGE_STIFFNESS)
+    return np.asarray(found.pupil + DIRECTIONS * shift[:, None], np.float32)

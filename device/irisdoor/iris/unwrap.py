@@ -1,8 +1,10 @@
 """The rubber sheet: the ring between two contours, laid flat."""
 
+import cv2
 import numpy as np
-from numba import njit
+from numpy.typing import NDArray
 
+from irisdoor.iris import kernels
 from irisdoor.iris.geometry import Floats, Image
 from irisdoor.iris.segment import Segmentation
 from irisdoor.iris.strip import STRIP_SHAPE, Strip
@@ -10,43 +12,34 @@ from irisdoor.iris.strip import STRIP_SHAPE, Strip
 __all__ = ["STRIP_SHAPE", "Strip", "rubber_sheet", "unwrap"]
 
 
-@njit(cache=True, nogil=True)
-def _sheet(image: Image, inner: Floats, outer: Floats, rows: int, columns: int) -> Floats:
-    height, width = image.shape
-    sheet = np.empty((rows, columns), np.float32)
-    points = len(inner)
-    for column in range(columns):
-        place = column * points / columns
-        a = int(place)
-        b, t = (a + 1) % points, place - a
-        x0 = inner[a, 0] + t * (inner[b, 0] - inner[a, 0])
-        y0 = inner[a, 1] + t * (inner[b, 1] - inner[a, 1])
-        dx = (outer[a, 0] + t * (outer[b, 0] - outer[a, 0]) - x0) / rows
-        dy = (outer[a, 1] + t * (outer[b, 1] - outer[a, 1]) - y0) / rows
-        for row in range(rows):
-            x = min(max(x0 + (row + 0.5) * dx, 0.0), width - 1.001)
-            y = min(max(y0 + (row + 0.5) * dy, 0.0), height - 1.001)
-            i, j = int(y), int(x)
-            u, v = x - j, y - i
-            top = image[i, j] * (1 - u) + image[i, j + 1] * u
-            sheet[row, column] = (
-                top * (1 - v) + (image[i + 1, j] * (1 - u) + image[i + 1, j + 1] * u) * v
-            )
-    return sheet
-
-
 def rubber_sheet(image: Image, inner: Floats, outer: Floats, shape: tuple[int, int]) -> Floats:
     """Sample the image on straight lines from each inner point to its outer one."""
-    return _sheet(image, inner, outer, *shape)
+    return kernels.sheet(
+        image, np.asarray(inner, np.float32), np.asarray(outer, np.float32), *shape
+    )
 
 
 def unwrap(image: Image, segmentation: Segmentation, shape: tuple[int, int] = STRIP_SHAPE) -> Strip:
-    """The iris and its mask as a strip."""
-    pixels = rubber_sheet(image, segmentation.pupil, segmentation.limbus, shape)
-    mask = rubber_sheet(
-        segmentation.mask(image.shape).view(np.uint8),
-        segmentation.pupil,
-        segmentation.limbus,
-        shape,
+    """The iris and its mask as a strip. Each row averages the pixels that it spans."""
+    pupil, limbus = segmentation.pupil, segmentation.limbus
+    rows, columns = shape
+    width = segmentation.limbus_circle.radius - segmentation.pupil_circle.radius
+    samples = max(1, round(width / rows))
+    pixels = rubber_sheet(image, pupil, limbus, (rows * samples, columns))
+    pixels = pixels.reshape(rows, samples, columns).mean(axis=1)
+    mask = segmentation.usable_between(pupil, limbus, shape) > 0
+    if (limbus < 0).any() or (limbus > np.subtract(image.shape[::-1], 1)).any():
+        mask &= _in_frame(image, segmentation, shape)
+    return Strip(np.asarray(cv2.convertScaleAbs(pixels), np.uint8), mask)
+
+
+def _in_frame(
+    image: Image, segmentation: Segmentation, shape: tuple[int, int]
+) -> NDArray[np.bool_]:
+    """Unwraps a 4x4 picture of a dark rim round a bright middle, stretched over the frame."""
+    rimmed = np.pad(np.ones((2, 2), np.float32), 1)
+    inner, outer = (
+        np.asarray(1 + contour / np.subtract(image.shape[::-1], 1), np.float32)
+        for contour in (segmentation.pupil, segmentation.limbus)
     )
-    return Strip((pixels + 0.5).astype(np.uint8), mask > 0.5)
+    return kernels.sheet(rimmed, inner, outer, *shape) > 0.9999
