@@ -8,9 +8,25 @@ from irisdoor.gallery.roster_dates import parse_date, parse_moment
 
 @pytest.mark.parametrize(
     "text",
-    "2027-03-31|2027/3/31|20270331| 31.03.2027 |31/3/2027|3/31/2027|3/31/27|31-Mar-27|31 MARCH 2027"
-    "|March 31st, 2027|Wednesday, the 31st of March 2027|Mar. 31, 2027|2027年3月31日|2027. 3. 31."
-    "|2027-03-31 00:00:00|3/31/2027 12:00 AM|2027-03-31T00:00:00.000Z".split("|"),
+    [
+        "2027-03-31",
+        "2027/3/31",
+        "20270331",
+        " 31.03.2027 ",
+        "31/3/2027",
+        "3/31/2027",
+        "3/31/27",
+        "31-Mar-27",
+        "31 MARCH 2027",
+        "March 31st, 2027",
+        "Wednesday, the 31st of March 2027",
+        "Mar. 31, 2027",
+        "2027年3月31日",
+        "2027. 3. 31.",
+        "2027-03-31 00:00:00",
+        "3/31/2027 12:00 AM",
+        "2027-03-31T00:00:00.000Z",
+    ],
 )
 def test_spellings_of_one_day(text):
     assert parse_date(text) == date(2027, 3, 31)
