@@ -65,3 +65,11 @@ def test_firmware_config_holds_the_same_file():
 def test_a_bad_camera_setting_is_named(tmp_path, lines, named):
     with pytest.raises(InputError, match=named):
         loaded(tmp_path, f"[camera]\n{lines}\n")
+
+
+def test_the_manuals_examples_load_and_can_start(tmp_path):
+    examples = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/configuration.md").read_text())
+    assert examples
+    for example in examples:
+        config = loaded(tmp_path, example)
+        config.liveness.require_lights(config.pins.wired())
