@@ -4,6 +4,8 @@ import os
 import shlex
 import sysconfig
 
+import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -11,6 +13,7 @@ from irisdoor.cli import main
 from irisdoor.gallery import enrolment, people
 from irisdoor.gallery import home as homes
 from irisdoor.gallery.store import Gallery
+from irisdoor.iris.strip import STRIP_SHAPE, Strip
 from irisdoor.research.bench.loopback import SSHD, Network
 
 # As ssh does: pass over the options, take the host, and give the rest to a shell.
@@ -45,12 +48,11 @@ class Home:
         assert result.exit_code == 1, result.output
         return result.output
 
-    def enrol(self, name, size=1000):
+    def enrol(self, name):
+        noise = np.random.default_rng(list(name.encode())).integers(0, 256, STRIP_SHAPE, np.uint8)
+        strip = Strip(cv2.blur(noise, (3, 3)), np.ones(STRIP_SHAPE, bool))
         with self.open() as gallery:
-            people.upsert(gallery, [people.Edit(name, consent="form 1")])
-            id = people.find(gallery, name).id
-            enrolment.store_eyes(gallery, id, [[os.urandom(size)]], [[]])
-        return id
+            return enrolment.enrol(gallery, people.Edit(name, consent="form 1"), [[strip]]).id
 
     def people(self):
         with self.open() as gallery:
@@ -110,7 +112,7 @@ def site(tmp_path, monkeypatch):
 def network(tmp_path):
     if not SSHD:
         pytest.skip("needs sshd: apt install openssh-server")
-    with Network(tmp_path / "a net") as network:
+    with Network(tmp_path / "net") as network:
         yield network
 
 

@@ -94,9 +94,9 @@ def test_a_cut_at_any_point_leaves_each_end_old_or_new(site, direction):
 
 def test_a_flipped_bit_changes_nothing(site):
     front, back = site.front, site.add("back")
-    front.enrol("Ada", size=50_000)
+    front.enrol("Ada")
     before = front.state(), back.state()
-    for error in talk(front, back, out={"flip": 25_000})[:2]:
+    for error in talk(front, back, out={"flip": 10_000})[:2]:
         assert "damaged on the way" in str(error)
     assert (front.state(), back.state()) == before
 

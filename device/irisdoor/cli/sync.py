@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _TALLY_WORDS = {
     "people": ("person", "people"),
     "erased": ("erasure", "erasures"),
-    "other": ("group, door or holiday list", "groups, doors or holiday lists"),
+    "other": ("group or door record", "group or door records"),
     "events": ("log row", "log rows"),
     "refused": ("change refused from a limited door", "changes refused from a limited door"),
 }

@@ -120,4 +120,4 @@ def _keep_tail(stream: IO[bytes], tail: deque[bytes]) -> None:
 def _explain(complaints: bytes) -> str:
     """The last things that ssh or the other end said."""
     lines = filter(None, map(str.strip, complaints.decode(errors="replace").splitlines()))
-    return " ".join(line.removeprefix("Error: ") for line in deque(lines, maxlen=2))[-500:]
+    return " ".join(line.removeprefix("Error: ") for line in deque(lines, maxlen=3))[-500:]

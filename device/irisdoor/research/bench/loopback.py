@@ -23,7 +23,9 @@ class Machine:
 
     def __init__(self, folder: Path, admin_key: str, ssh_config: Path) -> None:
         self.folder = folder
-        self.home = folder / "home"
+        self.home = (
+            folder / "iris home"
+        )  # With a space, which every quoting on the way must survive.
         self.authorized_keys = folder / "authorized_keys"
         self.home.mkdir(parents=True, mode=0o700)
         self.host_key = make_key(folder / "ssh_host_ed25519_key")
