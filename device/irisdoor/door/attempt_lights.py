@@ -44,6 +44,7 @@ class Lights:
         self._rng, self._alternate = rng, alternate
         self._banks = BANKS
         self._draw = self._turns = self._straddles = 0
+        self._drawn_s = -inf
         self._hold = 1
         self._spans: list[_Span] = []
         self._exposed = (-inf, -inf)  # when the eye's rows were last exposed
@@ -56,7 +57,7 @@ class Lights:
     def wanted(self, now_s: float) -> frozenset[Output]:
         """What should be lit from now on."""
         if self._alternate and self._turns % self._hold == 0:
-            self._draw += 1
+            self._draw, self._drawn_s = self._draw + 1, now_s
             self._banks = frozenset({self._rng.choice((Output.IR_LEFT, Output.IR_RIGHT))})
         self._turns += 1
         dark = self._blackout_s is not None and now_s < self._blackout_s + BLACKOUT_S
@@ -77,7 +78,8 @@ class Lights:
         if last is None or (last.draw, last.banks) != (self._draw, lit & BANKS):
             if last:
                 self._spans[-1] = replace(last, until_s=earliest_s)
-            self._spans.append(_Span(self._draw, lit & BANKS, max(latest_s, earliest_s + SWITCH_S)))
+            from_s = max(latest_s, max(earliest_s, self._drawn_s) + SWITCH_S)
+            self._spans.append(_Span(self._draw, lit & BANKS, from_s))
         began = Output.VISIBLE in lit and not self._visible
         self._visible = Output.VISIBLE in lit
         return began

@@ -8,7 +8,7 @@ from irisdoor.hardware.camera import Frame, shrink
 from irisdoor.hardware.clock import Clock
 from irisdoor.hardware.signals import Output
 from irisdoor.simulate.anatomy import Floats
-from irisdoor.simulate.pose import Optics
+from irisdoor.simulate.pose import AT_REST, Optics
 from irisdoor.simulate.sensor import photograph
 
 FRAME_SHAPE = (240, 320)
@@ -50,7 +50,7 @@ class Rig:
     left: float = 1.0  # how strongly the camera sees each bank
     right: float = 1.0
     ambient: float = 0.04
-    optics: Optics = Optics()
+    optics: Optics = AT_REST.optics
 
 
 class SimulatedCamera:

@@ -1,32 +1,50 @@
-"""Does one frame show paper? A printer's screen, grain, and black that is not black."""
+"""Does one frame show paper? A printer's screen, grain, weak black and a dull glint say so.
 
-import cv2
+Each sign scores 0 where living eyes lie and rises along a ramp, and a total of 1 is a print. A
+screen or coarse grain is enough alone. The others also come of a poor camera, so they must agree.
+"""
+
 import numpy as np
 
-from irisdoor.iris.geometry import Floats, Image
+from irisdoor.iris.geometry import Image
+from irisdoor.iris.liveness.print_signs import Signs, measure_signs
 from irisdoor.iris.segment import Segmentation
 
-SPECTRUM_PX = 256
+# Where each sign starts to count, and where it would be enough alone.
+LATTICE = (10, 24)  # two crossing peaks; electrical hum in a camera makes only one
+RIPPLE = (0.004, 0.014)
+SENSOR_RIPPLE = (0.008, 0.025)
+GRAIN = (0.0075, 0.017)
+BLACK = (0.15, 0.45)
+SOFTNESS = (0.05, 0.3)
+NOISE = (0.008, 0.05)
+MOST_FOR_NOISE = 0.4
+
+SHARP_PEAK = 14  # lower ones arise by chance, and from rows of lashes
+DULL_GLINT = 0.5  # what a glint adds that is no brighter than paper
+TRUE_GLINT = -0.4  # and one that is brighter than any paper
+_SPOT_RISE = 0.25  # over the pupil's tone, for there to be a glint at all
 
 
 def looks_printed(image: Image, segmentation: Segmentation) -> bool:
     """Does the eye look like ink on paper?"""
-    return _screen(_around(image, segmentation)) > 60
+    return print_score(measure_signs(image, segmentation)) >= 1
 
 
-def _around(image: Image, segmentation: Segmentation) -> Floats:
-    x, y, _ = segmentation.limbus_circle
-    top, left = (
-        int(np.clip(c - SPECTRUM_PX / 2, 0, max(0, n - SPECTRUM_PX)))
-        for c, n in zip((y, x), image.shape, strict=True)
+def print_score(signs: Signs) -> float:
+    """About 0 for a living eye, and 1 or more for a print."""
+
+    def ramp(value: float, ends: tuple[float, float]) -> float:
+        return float(np.interp(value, ends, (0, 1)))
+
+    texture = max(
+        ramp(signs.cross_peak, LATTICE),
+        ramp(signs.ripple, RIPPLE) if signs.peak > SHARP_PEAK else 0,
+        ramp(signs.sensor_ripple, SENSOR_RIPPLE),
+        ramp(signs.grain, GRAIN),
     )
-    return image[top : top + SPECTRUM_PX, left : left + SPECTRUM_PX].astype(np.float32)
-
-
-def _screen(patch: Floats) -> float:
-    """The tallest peak of the spectrum over its surroundings, off the sensor's own axes."""
-    detail = (patch - cv2.blur(patch, (9, 9))) * cv2.createHanningWindow(patch.shape[::-1], 5)
-    power = cv2.blur(np.abs(np.fft.fft2(detail)) ** 2, (3, 3)) + 1
-    height = power / np.exp(cv2.blur(np.log(power), (21, 21)))
-    down, across = (np.abs(np.fft.fftfreq(n)) for n in patch.shape)
-    return float(height[down > 0.06][:, across > 0.06].max())
+    dull = signs.black + _SPOT_RISE < signs.glint < 1.15
+    glint = TRUE_GLINT if signs.glint_clipped else DULL_GLINT * dull
+    noise = min(ramp(signs.noise, NOISE), MOST_FOR_NOISE)
+    tones = ramp(signs.black, BLACK) + ramp(signs.softness, SOFTNESS) + noise + glint
+    return texture + max(0, tones)

@@ -18,7 +18,7 @@ from irisdoor.iris.strip import Strip
 LOST_AFTER_S = 0.8  # longer than a blink
 PRINT_VOTES = 3  # the lead in frames that settles the print check either way
 STRETCH_VOTES = 2  # the lead in frames that shows a living iris; twice that shows ink
-IGNORED_PULSES = 3  # that make a spoof
+IGNORED_PULSES = 2  # that make a spoof
 
 
 class Spoof(StrEnum):
@@ -110,6 +110,6 @@ class Track:
         if self._stretch_votes <= -2 * STRETCH_VOTES:
             return Spoof.RIGID
         ignored = sum(reflex.ignored for reflex in self._reflexes)
-        if not exempt and ignored >= (2 if final else IGNORED_PULSES):
+        if not exempt and ignored >= IGNORED_PULSES:
             return Spoof.PUPIL
         return None
