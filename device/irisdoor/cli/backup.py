@@ -82,6 +82,9 @@ def restore(file: Path, door: str | None, trust: bool, home: Path) -> None:
     else:
         say(f"Restored the {_describe(done.cover)} as door {done.door}.")
         say("Revocations and erasures made later are not in it: sync, or make them again.")
+    if done.cover.limited:
+        say("A limited door made this backup, so other doors take nothing from it and will not")
+        say("know a door made from it. To replace a limited door, join an empty home instead.")
     if done.damaged_copy:
         say(f"The damaged gallery is kept as {done.damaged_copy}, until the next erasure.")
     if done.awaiting_sync:

@@ -1,5 +1,6 @@
 """Reading the audit log."""
 
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -73,7 +74,7 @@ def log_command(
 
     if as_csv and as_json:
         raise click.UsageError("give --csv or --json, not both")
-    on_screen = click.get_text_stream("stdout").isatty() and not (as_csv or as_json)
+    on_screen = sys.stdout.isatty() and not (as_csv or as_json)
     if last is None and (follow or on_screen):
         last = SCREENFUL
         if not follow:

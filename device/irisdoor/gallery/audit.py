@@ -110,9 +110,7 @@ def _past(gallery: Gallery, query: Query, newest: int) -> Iterator[log.Row | Non
         ids = array("q", (id for (id,) in found))
     ids.reverse()
     for start in range(0, len(ids), log.PAGE):
-        page = ids[start : start + log.PAGE]
-        rows = dict(log.select(gallery, f"WHERE id IN ({', '.join('?' * len(page))})", page))
-        yield from (rows[id] for id in page if id in rows)
+        yield from log.by_id(gallery, ids[start : start + log.PAGE])
 
 
 def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry]:

@@ -36,6 +36,7 @@ class Cover(msgspec.Struct, frozen=True):
     door: str
     time: float
     people: int
+    limited: bool
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def write(gallery: Gallery, path: Path, passphrase: str) -> Cover:
             everyone = people.everyone(gallery)
             if health.wanted(gallery) or any(health.lost_strips(gallery, p) for p in everyone):
                 raise DamagedError(gallery.path, "a backup of it would have gaps")
-            cover = Cover(homes.invitation(gallery), gallery.door, time.time(), len(everyone))
+            cover = Cover(
+                homes.invitation(gallery), gallery.door, time.time(), len(everyone), gallery.limited
+            )
             file.write(MAGIC + salt)
             parts = chain([msgspec.msgpack.encode(cover)], changes.changes(gallery, None), [b""])
             for position, part in enumerate(parts):
@@ -141,6 +144,7 @@ def restore(
     with _opened(path, passphrase) as (cover, parts):
         _exhaust(parts)  # before a fresh home's folder is made
         invited = homes.read_invitation(cover.invitation)
+    homes.put_back_key(home, invited.key)
     with _opened(path, passphrase) as (cover, parts):
         if gallery := homes.open_if_live(home):
             with gallery:
@@ -148,7 +152,6 @@ def restore(
                     return _into_live(gallery, cover, parts, door, trust)
                 if not homes.is_unused(gallery):
                     raise RefusedError(f"{path} is a backup of another site than {home}")
-                door = door or gallery.door
         with homes.building(home, door or cover.door, invited) as draft, draft.write() as root:
             first = next(parts)
             peer = msgspec.structs.replace(changes.authenticate(draft, first), limited=False)
@@ -156,8 +159,8 @@ def restore(
             _take_place(draft)
             draft.changing_root().awaiting_sync = bool(doors.others(draft)) and not trust
             log.act(draft, "restored", reason=_summary(cover, trust))
-    copy = home / DAMAGED_NAME
-    return Restored(cover, root.door, None, root.awaiting_sync, copy if copy.exists() else None)
+    ruin = home / DAMAGED_NAME
+    return Restored(cover, root.door, None, root.awaiting_sync, ruin if ruin.exists() else None)
 
 
 def _into_live(

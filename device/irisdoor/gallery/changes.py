@@ -133,8 +133,9 @@ def authenticate(gallery: Gallery, part: bytes) -> Peer:
     if not identity.signed(said.public_key, b"hello " + envelope.hello, envelope.signature):
         raise RefusedError(f"the message was not signed by {said.door}")
     replica = identity.replica_id(said.public_key)
-    if DOOR + replica in root.hashes:
-        return Peer(replica, root.standings.get(DOOR + replica) == LIMITED, said)
+    standing = root.standings.get(DOOR + replica)
+    if DOOR + replica in root.hashes and standing != RETIRED:
+        return Peer(replica, standing == LIMITED, said)
     certified = identity.signed(root.site, b"replica " + said.public_key, said.certificate)
     return Peer(replica, not certified, said)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from irisdoor.errors import RefusedError
 from irisdoor.gallery import database, doors, eyes, log, people, records
 from irisdoor.gallery.records import ERASED, Record
 from irisdoor.gallery.store import Gallery
@@ -41,6 +40,7 @@ _STILL_IN_WAL = "sealed copies in the WAL, which a reader is holding, until `iri
 _ALWAYS_REMAINS = [
     "copies in every backup made since they were added: make a new one and destroy the old",
     "their name in rosters and logs that were exported, and in events sent over MQTT",
+    "any nickname or other spelling that an admin typed into a note about someone else",
     "the signed consent and any enrolment pictures that are kept outside irisdoor",
     "sealed fragments in blocks that the card's controller has not yet reused",
     "a random id that says somebody was erased, and the times of their visits with no person",
@@ -57,21 +57,21 @@ def erase_record(gallery: Gallery, id: str) -> int:
 
 def purge(gallery: Gallery, id: str, before: Record) -> int:
     """Delete what hangs on a record that is now erased, inside `write`. Then call `finish`."""
-    if not id.startswith(records.PERSON):
-        raise RefusedError(f"{id} is not a person")
     eyes.drop(gallery, id)
-    gallery.set_note(_UNFINISHED, True)
+    gallery.set_note(_UNFINISHED, id)
     return log.forget(gallery, id, records.values(before).get("name"))
 
 
 def finish(gallery: Gallery) -> bool:
     """Empty the WAL if an erasure has left old pages in it. False if a reader prevents that."""
-    if not gallery.note(_UNFINISHED):
+    if not (latest := gallery.note(_UNFINISHED)):
         return True
     for copy in gallery.home.glob(f"{database.DAMAGED_NAME}*"):
         copy.unlink()
     with database.explained(gallery.path):
         busy, _, _ = gallery.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if not busy:
-        gallery.set_note(_UNFINISHED, False)
+        with gallery.write():
+            if gallery.note(_UNFINISHED) == latest:
+                gallery.set_note(_UNFINISHED, None)
     return not busy

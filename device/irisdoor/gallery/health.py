@@ -27,11 +27,17 @@ def lost_strips(gallery: Gallery, person: Person) -> bool:
     return any(eyes.load(gallery, "strips", person, eye) is None for eye in range(person.eyes))
 
 
+def structural_damage(gallery: Gallery) -> list[str]:
+    """What is wrong with the file's pages and indexes. Only a rebuild mends that."""
+    with gallery.read():
+        verdicts = gallery.db.execute("PRAGMA integrity_check(5)").fetchall()
+    return [f"SQLite says: {verdict}" for (verdict,) in verdicts if verdict != "ok"]
+
+
 def check(gallery: Gallery) -> list[str]:
     """Read everything, and say what is wrong. The next sync asks for what another door has."""
     with gallery.read():
-        verdicts = gallery.db.execute("PRAGMA integrity_check(5)").fetchall()
-        found = [f"SQLite says: {verdict}" for (verdict,) in verdicts if verdict != "ok"]
+        found = structural_damage(gallery)
         found += [f"record {id} is damaged" for id, r in gallery.scan().items() if r is None]
         everyone = people.everyone(gallery)
         lost = [person for person in everyone if lost_strips(gallery, person)]

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import msgspec
 
 from irisdoor import config
 from irisdoor.errors import InputError, RefusedError, StorageError
-from irisdoor.gallery import clock, database, doors, identity, sealing
+from irisdoor.gallery import clock, database, doors, health, identity, merge, sealing
 from irisdoor.gallery.database import DAMAGED_NAME, FILE_NAME, DamagedError
 from irisdoor.gallery.identity import Invitation
 from irisdoor.gallery.names import clean_name
@@ -52,19 +52,28 @@ def create(home: Path, door: str, invitation: bytes | None = None) -> Gallery:
 
 
 def open_if_live(home: Path) -> Gallery | None:
-    """The home's gallery; None if it has none, or one that is too damaged to open."""
-    if not (home / FILE_NAME).exists() or not _key_path(home).exists():
+    """The home's gallery; None if it has none, or one that is ruined and must be rebuilt."""
+    if not (home / FILE_NAME).exists():
         return None
-    try:
-        gallery = Gallery(home)
-    except DamagedError:
-        return None
-    try:
-        gallery.scan()
-    except DamagedError:
-        gallery.close()
-        return None
-    return gallery
+    with suppress(DamagedError), ExitStack() as stack:
+        gallery = stack.enter_context(Gallery(home))
+        if not health.structural_damage(gallery):
+            stack.pop_all()
+            return gallery
+    return None
+
+
+def put_back_key(home: Path, key: bytes) -> None:
+    """Give a gallery whose key file is lost its key again, if this is the one."""
+    if not _key_path(home).exists() and _readable_root(home, key):
+        with _writing(home):
+            _write_key(home, key)
+
+
+def _readable_root(home: Path, key: bytes) -> Root | None:
+    with suppress(StorageError), Gallery(home, draft=(home / FILE_NAME, key)) as gallery:
+        return gallery.root
+    return None
 
 
 def is_unused(gallery: Gallery) -> bool:
@@ -76,35 +85,45 @@ def is_unused(gallery: Gallery) -> bool:
 def building(home: Path, door: str, invited: Invitation | None) -> Iterator[Gallery]:
     """A new replica's gallery, which becomes the home's only if the block ends well."""
     door, draft = clean_name(door, "door's name"), home / _DRAFT_NAME
-    try:
-        home.mkdir(0o700, parents=True, exist_ok=True)
-        with _locked(home):
-            spare = _check_vacant(home, invited)
-            invited = invited or Invitation.new_site(_existing_key(home) or os.urandom(32))
-            if not spare and _existing_key(home) not in (None, invited.key):
-                raise RefusedError(f"{_key_path(home)} is another site's key: move it away first")
-            try:
-                _start(draft, door, invited)
-                with Gallery(home, draft=(draft, invited.key)) as gallery:
-                    clock.remember(gallery, clock.check(gallery))
-                    yield gallery
-                    with database.explained(draft):
-                        gallery.db.execute("PRAGMA journal_mode = WAL")
-                _install(home, draft, invited.key, spare)
-            finally:
-                _remove(draft)
-    except OSError as error:
-        raise StorageError(f"cannot write {error.filename or home}: {error.strerror}") from error
+    with _writing(home):
+        unused = _check_vacant(home, invited)
+        key = _existing_key(home)
+        invited = invited or Invitation.new_site(key or os.urandom(sealing.KEY_BYTES))
+        if key not in (None, invited.key) and not (unused and _key_path(home).parent == home):
+            raise RefusedError(f"{_key_path(home)} is another site's key: move it away first")
+        try:
+            _start(draft, door, invited)
+            with Gallery(home, draft=(draft, invited.key)) as gallery:
+                clock.remember(gallery, clock.check(gallery))
+                yield gallery
+                if ruin := _readable_root(home, invited.key):
+                    _salvage(gallery, ruin)
+                with database.explained(draft):
+                    gallery.db.execute("PRAGMA journal_mode = WAL")
+            _install(home, draft, invited.key, unused)
+        finally:
+            _remove(draft)
+
+
+def _salvage(gallery: Gallery, ruin: Root) -> None:
+    gallery.set_lockdown(ruin.lockdown)
+    if not gallery.limited:
+        merge.keep_barred(gallery, ruin.standings)
 
 
 @contextmanager
-def _locked(home: Path) -> Iterator[None]:
-    descriptor = os.open(home, os.O_RDONLY)
+def _writing(home: Path) -> Iterator[None]:
+    """Have the folder, one process at a time."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+        home.mkdir(0o700, parents=True, exist_ok=True)
+        descriptor = os.open(home, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise StorageError(f"cannot write {error.filename or home}: {error.strerror}") from error
 
 
 def _key_path(home: Path) -> Path:
@@ -142,40 +161,41 @@ def _start(draft: Path, door: str, invited: Invitation) -> None:
         db.execute(*root_row(invited.key, 0, root))
 
 
-def _install(home: Path, draft: Path, key: bytes, spare: bool) -> None:
-    """The last step, a rename, is the one that counts. Any before it can be run again."""
-    settings, path, key_path = home / config.FILE_NAME, home / FILE_NAME, _key_path(home)
-    home.chmod(0o700)
-    if not settings.exists():
-        _write(settings, (files("irisdoor.config") / config.FILE_NAME).read_bytes())
-    if spare:
-        (home / MARK_NAME).unlink(missing_ok=True)
-        _remove(path)
-    for suffix in _SUFFIXES:
-        if (old := home / (FILE_NAME + suffix)).exists():
-            old.replace(home / (DAMAGED_NAME + suffix))
+def _install(home: Path, draft: Path, key: bytes, unused: bool) -> None:
+    """Publishing the draft is the step that counts. A cut before it can be run again."""
+    if not (home / config.FILE_NAME).exists():
+        _write(home / config.FILE_NAME, (files("irisdoor.config") / config.FILE_NAME).read_bytes())
     if _existing_key(home) != key:
-        _write(key_path, key.hex().encode() + b"\n")
+        _write_key(home, key)
+    if unused:
+        _remove(home / FILE_NAME)
+    for suffix in _SUFFIXES:
+        if (ruin := home / (FILE_NAME + suffix)).exists():
+            ruin.replace(home / (DAMAGED_NAME + suffix))
     (home / MARK_NAME).unlink(missing_ok=True)
-    database.keep_reserve(home)
-    _hand_over(home, [draft, settings, key_path, home / database.RESERVE_NAME])
-    sealing.publish(draft, path)
-    _write(home / MARK_NAME, b"")
-    _hand_over(home, [home / MARK_NAME])
+    _hand_over(draft)
+    sealing.publish(draft, home / FILE_NAME)
+    with suppress(OSError):  # the home works without these
+        home.chmod(0o700)
+        _write(home / MARK_NAME, b"")
+        database.keep_reserve(home)
+
+
+def _write_key(home: Path, key: bytes) -> None:
+    _write(_key_path(home), key.hex().encode() + b"\n")
 
 
 def _write(path: Path, content: bytes) -> None:
     with sealing.replacing(path) as file:
         file.write(content)
+    _hand_over(path)
 
 
-def _hand_over(home: Path, paths: list[Path]) -> None:
-    """What root makes in the service's home must belong to the service."""
-    owner = home.stat()
+def _hand_over(path: Path) -> None:
+    """What root makes in the service's folder must belong to the service."""
+    owner = path.parent.stat()
     if os.geteuid() == 0 and owner.st_uid != 0:
-        for path in paths:
-            if path.parent == home and path.exists():
-                os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+        os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def _remove(path: Path) -> None:

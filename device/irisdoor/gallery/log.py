@@ -20,7 +20,8 @@ from irisdoor.gallery.store import Gallery
 
 MAX_NOTE = 1000
 # Rows read at a time. No reader holds a snapshot for longer, which would delay an erasure.
-PAGE = 500
+PAGE = 250
+_LATEST = 2.5e11  # a date can still be printed
 _REFERENCE = re.compile(r"\{(p[0-9a-f]{20})\}")
 _COLUMNS = (
     "origin, counter, door, time, event, person, reason, actor, note, distance, clock_doubtful"
@@ -48,7 +49,7 @@ class Row(msgspec.Struct, frozen=True, array_like=True, gc=False):
     origin: Replica
     counter: Count
     door: Text
-    time: Annotated[float, Meta(ge=0, le=2.5e11)]
+    time: Annotated[float, Meta(ge=0, le=_LATEST)]
     event: Text
     person: Text | None
     reason: Annotated[str, Meta(max_length=MAX_NOTE)] | None
@@ -92,7 +93,7 @@ def append(gallery: Gallery, *events: Event) -> None:
                 gallery.replica,
                 counter,
                 gallery.door,
-                float(e.time),
+                min(max(float(e.time), 0.0), _LATEST),
                 str(e.event)[:MAX_LENGTH],
                 e.person,
                 _fitted(e.reason, MAX_NOTE),
@@ -150,14 +151,20 @@ def counters(gallery: Gallery) -> dict[str, int]:
 
 
 def since(gallery: Gallery, seen: Mapping[str, int]) -> Iterator[list[Row]]:
-    """Pages of the intact rows that a replica with these counters lacks."""
-    clause = f"WHERE origin = ? AND counter > ? ORDER BY counter LIMIT {PAGE}"
-    for origin, last in counters(gallery).items():
-        counter = seen.get(origin, 0)
-        while counter < last and (page := select(gallery, clause, [origin, counter])):
-            yield [row for _, row in page if row]
-            row = gallery.db.execute("SELECT counter FROM log WHERE id = ?", [page[-1][0]])
-            counter = max(counter + 1, *(c for (c,) in row if isinstance(c, int)), 0)
+    """Pages of the intact rows that a replica with these counters lacks, inside `read`."""
+    for origin in counters(gallery):
+        ids = gallery.db.execute(
+            "SELECT id FROM log WHERE origin = ? AND counter > ? ORDER BY counter",
+            [origin, seen.get(origin, 0)],
+        )
+        while page := [id for (id,) in ids.fetchmany(PAGE)]:
+            yield [row for row in by_id(gallery, page) if row]
+
+
+def by_id(gallery: Gallery, ids: Sequence[int]) -> list[Row | None]:
+    """A page of rows in this order, but for those that have been trimmed meanwhile."""
+    rows = dict(select(gallery, f"WHERE id IN ({', '.join('?' * len(ids))})", ids))
+    return [rows[id] for id in ids if id in rows]
 
 
 def names_by_id(gallery: Gallery) -> dict[str, str]:
@@ -187,7 +194,9 @@ def with_names(note: str, name_of: Callable[[str], str | None]) -> str:
 
 
 def _anonymous(row: Row) -> Row:
-    return msgspec.structs.replace(row, person=ERASED, note=None, distance=None)
+    """An admin's change lists a person's groups and dates, so that reason goes too."""
+    reason = None if row.actor and row.event != ERASED else row.reason
+    return msgspec.structs.replace(row, person=ERASED, reason=reason, note=None, distance=None)
 
 
 def forget(gallery: Gallery, person: str, name: str | None) -> int:

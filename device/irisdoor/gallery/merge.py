@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -96,7 +96,7 @@ def _take_change(gallery: Gallery, change: Change, result: Merged) -> None:
     record = records.merged(ours or {}, theirs)
     _validate(id, record)
     if ours is None:
-        record = _as_barred_as_before(gallery, id, record)
+        record = _still_barred(gallery, record, gallery.root.standings.get(id))
     if record != ours:
         gallery.put(id, record)
         if not id.startswith(PERSON):
@@ -148,9 +148,18 @@ def _validate(id: str, record: Record) -> None:
         raise InputError(f"the message is malformed: record {id}: {error}") from error
 
 
-def _as_barred_as_before(gallery: Gallery, id: str, record: Record) -> Record:
+def keep_barred(gallery: Gallery, standings: Mapping[str, str]) -> None:
+    """Carry over who was barred in a ruined gallery to the one that takes its place."""
+    with gallery.write():
+        for id, was in standings.items():
+            before = gallery.get(id) or {}
+            gallery.put(id, _still_barred(gallery, before, was))
+            if was == ERASED:
+                erasure.purge(gallery, id, before)
+
+
+def _still_barred(gallery: Gallery, record: Record, was: str | None) -> Record:
     """A damaged record is repaired from a copy that may be older. That must lift nothing."""
-    was = gallery.root.standings.get(id)
     if was in (None, records.standing(record)):
         return record
     if was == records.LIMITED:

@@ -26,7 +26,8 @@ def run(gallery: Gallery) -> None:
         _erase_expired(gallery, now.now)
         gallery.set_note("last upkeep", now.now)
         database.keep_reserve(gallery.home)
-    erasure.finish(gallery)
+    with database.impatient(gallery.db):  # waiting for a reader would hold up every writer
+        erasure.finish(gallery)
 
 
 def _trim(gallery: Gallery, before: float) -> None:
