@@ -27,9 +27,8 @@ def join(member, name, *options):
 
 
 def forget_admin(*members):
-    """From here on only the dedicated keys can log in."""
     for member in members:
-        (member.machine.folder / "admin_keys").write_text("")
+        member.machine.forget_admin()
 
 
 def log_in(caller, callee, command):
@@ -108,7 +107,7 @@ def test_a_door_behind_a_jump_host(front, machine, network):
     join(front, "back")
     assert "2 of 2 doors confirmed" in front.ok("revoke", "Ada")
     assert back.people() == {"Ada": "revoked"}
-    assert (front.machine.folder / "sshd.log").read_text().count("Accepted publickey") >= 2
+    assert front.machine.log.read_text().count("Accepted publickey") >= 2
 
 
 def test_joining_again_changes_nothing_and_a_dead_door_is_replaced(site):

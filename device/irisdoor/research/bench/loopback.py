@@ -27,6 +27,7 @@ class Machine:
             folder / "iris home"
         )  # With a space, which every quoting on the way must survive.
         self.authorized_keys = folder / "authorized_keys"
+        self.log = folder / "sshd.log"
         self.home.mkdir(parents=True, mode=0o700)
         self.host_key = make_key(folder / "ssh_host_ed25519_key")
         (folder / "admin_keys").write_text(f"{admin_key}\n")
@@ -51,7 +52,7 @@ class Machine:
         if os.geteuid() == 0:  # Started by root, sshd insists on the folder that its unit makes.
             Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
         variables = " ".join(f'"{name}={value}"' for name, value in self.environment.items())
-        config, log = self.folder / "sshd_config", self.folder / "sshd.log"
+        config, log = self.folder / "sshd_config", self.log
         config.write_text(
             f'ListenAddress {self.address}\nHostKey "{self.folder}/ssh_host_ed25519_key"\n'
             f'AuthorizedKeysFile "{self.authorized_keys}" "{self.folder}/admin_keys"\n'
@@ -71,6 +72,10 @@ class Machine:
         if self._process:
             self._process.terminate()
             self._process.wait()
+
+    def forget_admin(self) -> None:
+        """From here on only the dedicated keys can log in."""
+        (self.folder / "admin_keys").write_text("")
 
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         """Run irisdoor on it."""

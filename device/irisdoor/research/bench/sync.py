@@ -1,0 +1,142 @@
+"""Sync over real SSH, each command a whole process: `python -m irisdoor.research.bench.sync`."""
+
+import re
+import shlex
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import numpy as np
+
+from irisdoor.errors import RefusedError
+from irisdoor.fleet import keys
+from irisdoor.gallery import enrolment, people
+from irisdoor.gallery import home as homes
+from irisdoor.gallery.store import Gallery
+from irisdoor.gallery.view import View
+from irisdoor.iris import lbp
+from irisdoor.iris.selection import FRAMES_AN_EYE
+from irisdoor.iris.strip import STRIP_SHAPE, Strip
+from irisdoor.research.bench.loopback import Machine, Network
+
+_FRAME_S = 1 / 14  # The reference camera's: a door looks at its gallery once a frame.
+_REPEATS = 5
+
+
+class Figure(NamedTuple):
+    """One measurement."""
+
+    what: str
+    value: float
+    unit: str
+    target: float | None = None
+
+
+def two_doors(network: Network, size: int, strips_an_eye: int) -> Iterator[Figure]:
+    """A first sync, syncs with nothing new, and revocations, between two joined doors."""
+    front, back = network.add(f"front{size}"), network.add(f"back{size}")
+    homes.create(front.home, "front").close()
+    _run(front, "join", f"back{size}.test", "--door", "back", "--my-address", front.address)
+    back.forget_admin()
+    ids = _populate(front.home, size, strips_an_eye)
+    first_s, moved = _measured_sync(front)
+    what = f"First sync, {size:,} people, {moved / 1e6:,.0f} MB"
+    yield Figure(what, first_s, "s", 10 if size <= 300 else None)
+    idle_s = statistics.median(_run(front, "sync") for _ in range(_REPEATS))
+    yield Figure(f"Nothing new, {size:,} people", idle_s, "s", 1)
+    yield Figure(f"Nothing new, {size:,} people, traffic", _measured_sync(front)[1] / 1e3, "kB", 10)
+    with Gallery(back.home) as gallery:
+        view = View(gallery)
+        worst_s = max(_revocation_s(front, view, id) for id in ids[:_REPEATS])
+    yield Figure(f"Revocation in force, {size:,} people, worst", worst_s, "s", 2)
+
+
+def many_doors(network: Network, count: int) -> Iterator[Figure]:
+    """One door revokes, and waits for all the others."""
+    front, others = network.add("hub"), [network.add(f"door{n}") for n in range(1, count)]
+    with homes.create(front.home, "hub") as gallery:
+        people.upsert(gallery, [people.Edit(f"Member {n}") for n in range(300)])
+        keys.publish(gallery, gallery.replica, keys.own_link(gallery), front.address)
+        # As `join` does, but for its push to every door, which would make setting up quadratic.
+        for machine in others:
+            with homes.create(machine.home, machine.folder.name, homes.invitation(gallery)) as new:
+                keys.publish(new, new.replica, keys.own_link(new), machine.address)
+    _run(front, "sync", *(f"{machine.folder.name}.test" for machine in others))
+    for machine in others:
+        machine.forget_admin()
+    yield Figure(f"{count} doors confirm a revocation", _run(front, "revoke", "Member 0"), "s", 30)
+    _run(front, "sync", others[0].folder.name)
+    kilobytes = _measured_sync(front, others[0].folder.name)[1] / 1e3
+    yield Figure(f"Nothing new, one pair among {count} doors, traffic", kilobytes, "kB", 10)
+
+
+def _populate(home: Path, size: int, strips_an_eye: int) -> list[str]:
+    """People with two eyes each. Sync treats eyes as bytes, so all can have the same."""
+    pixels = np.random.default_rng(0).integers(0, 256, (strips_an_eye, *STRIP_SHAPE), np.uint8)
+    strips = [Strip(each, np.ones(STRIP_SHAPE, bool)) for each in pixels]
+    packed, templates = [strip.to_bytes() for strip in strips], lbp.derive_templates(strips)
+    with Gallery(home) as gallery, gallery.write():
+        people.upsert(gallery, [people.Edit(f"Member {n}", consent="form") for n in range(size)])
+        ids = [person.id for person in people.everyone(gallery)]
+        for id in ids:
+            enrolment.store_eyes(gallery, id, [packed] * 2, [templates] * 2)
+    return ids
+
+
+def _revocation_s(admin: Machine, view: View, id: str) -> float:
+    """From starting `revoke` at one door to the first frame at which the other refuses."""
+    if not view.decide(id, time.time()).granted:
+        raise RefusedError("the member was refused before the revocation")
+    with ThreadPoolExecutor(1) as pool:
+        start = time.perf_counter()
+        command = pool.submit(_run, admin, "revoke", view.people[id].name)
+        while view.decide(id, time.time()).granted and not (command.done() and command.exception()):
+            time.sleep(_FRAME_S)
+        elapsed_s = time.perf_counter() - start
+        command.result()
+    return elapsed_s
+
+
+def _run(machine: Machine, *arguments: str) -> float:
+    start = time.perf_counter()
+    done = machine.run(*arguments)
+    if done.returncode:
+        raise RefusedError(f"irisdoor {arguments[0]} failed: {done.stdout}{done.stderr}")
+    return time.perf_counter() - start
+
+
+def _measured_sync(machine: Machine, *places: str) -> tuple[float, int]:
+    """Seconds, and bytes both ways as ssh counts them: with the key exchange and the login."""
+    log, usual = machine.folder / "ssh.log", machine.environment["IRISDOOR_SSH"]
+    log.write_text("")
+    machine.environment["IRISDOOR_SSH"] = f"{usual} -oLogLevel=VERBOSE -E {shlex.quote(str(log))}"
+    elapsed_s = _run(machine, "sync", *places)
+    machine.environment["IRISDOOR_SSH"] = usual
+    [counts] = re.findall(r"Transferred: sent (\d+), received (\d+)", log.read_text())
+    return elapsed_s, sum(map(int, counts))
+
+
+@click.command()
+@click.option("--people", "small", default=300, show_default=True, help="The usual gallery.")
+@click.option("--large", default=10_000, show_default=True, help="A large one, one strip an eye.")
+@click.option("--doors", default=50, show_default=True, type=click.IntRange(2))
+def main(small: int, large: int, doors: int) -> None:
+    """Time sync between doors that each have an sshd on loopback. It needs 2 GB of disk."""
+    with tempfile.TemporaryDirectory() as folder, Network(Path(folder)) as network:
+        for figures in (
+            two_doors(network, small, FRAMES_AN_EYE),
+            two_doors(network, large, 1),
+            many_doors(network, doors),
+        ):
+            for what, value, unit, target in figures:
+                goal = f"  (target {target:g})" if target else ""
+                click.echo(f"{what:<48}{value:7.2f} {unit}{goal}")
+
+
+if __name__ == "__main__":
+    main()
