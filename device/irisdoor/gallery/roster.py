@@ -1,6 +1,8 @@
 """The roster: people with their groups and dates, to and from CSV."""
 
 import csv
+import difflib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -34,6 +36,7 @@ _EMPTY = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "null"}
 _NO_DATE = _EMPTY | {"na", "none", "never"}
 _GRAVITY = {ACTIVE: 0, SUSPENDED: 1, REVOKED: 2}
 _MOST_ERRORS = 20
+_TOTAL = re.compile(r"(grand )?totals?\b[\s:]*(\d.*)?", re.IGNORECASE)
 
 
 class _Entry(NamedTuple):
@@ -81,6 +84,8 @@ def import_roster(
         raise InputError(f"{path}: {error}") from error
     if sheet.ignored:
         result.notes.append(f"Columns not used: {', '.join(sheet.ignored)}")
+    if sheet.rows and _TOTAL.fullmatch(sheet.rows[-1].cells.get("name", "")):
+        result.notes.append(f"Row {sheet.rows.pop().number} is a total, not a person")
     known_groups = {name_key(group.name) for group in groups.groups(gallery)}
     entries = _entries(path, sheet.rows, date_order, known_groups, result.notes)
     with gallery.write(dry_run=dry_run):
@@ -90,10 +95,20 @@ def import_roster(
         result.people = people.upsert(gallery, edits)
         for entry, person in pairs:
             _apply_status(gallery, entry, person.status if person else ACTIVE, result)
+    result.notes[:0] = _doubts(entries, result.people.new_groups, known_groups)
+    return result
+
+
+def _doubts(entries: list[_Entry], new_groups: list[str], known_groups: set[str]) -> Iterator[str]:
+    """Likely slips that leave someone with more rights than was meant."""
     if unknown := sorted({entry.status for entry in entries} - {"", *_GRAVITY}):
         listed = ", ".join(unknown[:_MOST_ERRORS])
-        result.notes.append(f"Only suspended and revoked bar a person; not acted on: {listed}")
-    return result
+        yield f"Only suspended and revoked bar a person; not acted on: {listed}"
+    earlier = set(known_groups)
+    for name in new_groups[:_MOST_ERRORS]:
+        for near in difflib.get_close_matches(name_key(name), earlier, n=1, cutoff=0.88):
+            yield f"Is the new group '{name}' a misspelling of '{near}'?"
+        earlier.add(name_key(name))
 
 
 def _entries(

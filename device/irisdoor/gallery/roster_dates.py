@@ -45,6 +45,8 @@ def parse_moment(text: str, order: str | None = None) -> datetime:
     with suppress(ValueError):
         if days:
             return datetime.combine(days[0], _time_of_day(clock) if clock else time())
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):  # its epoch depends on the spreadsheet
+        raise InputError(f"'{text}' is not a date but a day count: format its column as dates")
     raise InputError(f"'{text}' is not a date: write it like 2027-03-31 or 31 March 2027")
 
 

@@ -20,6 +20,7 @@ MAX_PEOPLE = 200_000
 MAX_TITLE_ROWS = 100
 
 _SEPARATORS = ",;\t|"
+_WORD = re.compile(r"[^\W_]|[^\x00-\x7f\u2010-\u2015\u2500-\u257f]")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 
@@ -55,7 +56,7 @@ def read_sheet(path: Path, fields: Mapping[str, str], encoding: str = "utf-8") -
     header = _find_header(text, fields)
     _check_unique(header)
     rows = []
-    for number, cells in islice(_records(text, header.separator), header.number, None):
+    for number, cells in _body(text, header):
         if any(cells[len(header.fields) :]):
             raise InputError(
                 f"row {number} has more cells than the header: "
@@ -63,8 +64,11 @@ def read_sheet(path: Path, fields: Mapping[str, str], encoding: str = "utf-8") -
             )
         cells += [""] * (len(header.fields) - len(cells))
         known = {f: from_text(cell) for f, cell in zip(header.fields, cells, strict=False) if f}
-        # Joined files and printed pages repeat the header.
-        if any(known.values()) and cells[: len(header.headings)] != header.headings:
+        # Joined files and printed pages repeat the header, and a rule of dashes is no person.
+        if (
+            any(map(_WORD.search, known.values()))
+            and cells[: len(header.fields)] != header.headings
+        ):
             rows.append(Row(number, known))
         if len(rows) > MAX_PEOPLE:
             raise InputError(f"too many rows: the limit is {MAX_PEOPLE:,}")
@@ -93,13 +97,19 @@ def _read_text(path: Path, encoding: str) -> str:
         ) from error
 
 
-def _records(text: str, separator: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _records(stream: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    for cells in csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict):
+        yield [_INVISIBLE.sub("", cell).strip() for cell in cells]
+
+
+def _body(text: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """The numbered rows under the header. Strict, since an open quote would swallow people."""
     stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 0
+    number = len(list(islice(_records(stream, header.separator, strict=False), header.number)))
     try:
-        for number, cells in enumerate(reader, 1):
-            yield number, [_INVISIBLE.sub("", cell).strip() for cell in cells]
+        for cells in _records(stream, header.separator, strict=True):
+            number += 1
+            yield number, cells
     except csv.Error as error:
         raise InputError(f"row {number + 1}: check its quotation marks ({error})") from error
 
@@ -108,9 +118,9 @@ def _find_header(text: str, fields: Mapping[str, str]) -> _Header:
     """Of every separator and early row, the pair that gives the most known headings."""
     found = []
     for separator in _SEPARATORS:
-        with suppress(InputError):  # quotes make no sense under the wrong separator
-            records = _records(text, separator, strict=False)
-            for number, cells in islice(records, MAX_TITLE_ROWS + 1):
+        with suppress(csv.Error):  # quotes make no sense under the wrong separator
+            records = _records(io.StringIO(text, newline=""), separator, strict=False)
+            for number, cells in enumerate(islice(records, MAX_TITLE_ROWS + 1), 1):
                 named = [fields.get(_plain(cell)) for cell in cells]
                 if "name" in named or {"first name", "last name"} <= set(named):
                     found.append(_Header(separator, number, cells, named))

@@ -20,7 +20,7 @@ _WIDTH, _GAP, _CAPTION = 1024, 8, 30
 _CLOSE_UP = (_WIDTH - _GAP) // 2
 _CLOSE_UP_RADII = 1.4  # from the centre to the edge of a close-up
 _GREYS = np.array([16, *range(232, 256), 231])  # the 256-colour palette, from black to white
-_PUPIL_CELL, _LIMBUS_CELL = 220, 45
+_LIMBUS_CELL = 45
 
 
 def inspection_png(image: Image, eyes: Sequence[Eye]) -> bytes:
@@ -45,11 +45,10 @@ def inspection_png(image: Image, eyes: Sequence[Eye]) -> bytes:
 
 
 def terminal_lines(image: Image, eyes: Sequence[Eye], columns: int, rows: int) -> list[str]:
-    """The frame and its contours in coloured half blocks, two pixels to a character."""
+    """The frame, with a ring on each iris, in coloured half blocks, two pixels to a character."""
     scale = min(columns / image.shape[1], 2 * rows / image.shape[0])
     cells = _GREYS[_scaled(image, scale).astype(int) * len(_GREYS) // 256].astype(np.uint8)
     for eye in eyes:
-        _outline(cells, (eye.segmentation.pupil + 0.5) * scale - 0.5, (_PUPIL_CELL,))
         _outline(cells, (eye.segmentation.limbus + 0.5) * scale - 0.5, (_LIMBUS_CELL,))
     pairs = np.dstack([cells[0:-1:2], cells[1::2]]).tolist()
     return ["".join(f"\x1b[38;5;{a};48;5;{b}m▀" for a, b in row) + "\x1b[0m" for row in pairs]
