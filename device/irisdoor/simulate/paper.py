@@ -38,6 +38,10 @@ class Printer:
     seed: int = 0
 
 
+# Too good for the print check, so that the checks after it have something to stop.
+PHOTO_LAB = Printer(Screen.CONTINUOUS, black=0.04, dot_gain=1, spread_mm=0.03, mottle=0.003)
+
+
 def random_printer(rng: np.random.Generator, screen: Screen | None = None) -> Printer:
     """An office printer of this kind or, by default, of any kind that takes plain paper."""
     plain = (Screen.DOTS, Screen.DOTS, Screen.LINES, Screen.SCATTER, Screen.SCATTER)

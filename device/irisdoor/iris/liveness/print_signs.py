@@ -26,6 +26,7 @@ class Signs:
     sensor_ripple: float  # the strongest wave at a frequency that sensors and JPEG also make
     grain: float  # the roughness of the smoothest bright places, beyond the sensor's noise
     noise: float  # that noise, or a dither too fine to resolve
+    mottle: float  # the same at the size of paper's clouds of fibre, about half a millimetre
     black: float  # the pupil's tone
     glint: float  # the brightest place in the pupil
     glint_clipped: bool  # it is as bright as the camera can show
@@ -49,6 +50,7 @@ def measure_signs(image: Image, segmentation: Segmentation) -> Signs:
     return Signs(
         *_screen(_window(image, limbus, _SPECTRUM_PX / 2, _SPECTRUM_PX / 2) / white),
         *_grain(region, means, white),
+        mottle=_mottle(region, white),
         black=float(np.percentile(inside[4:], 30)) / white,
         glint=float(inside.max()) / white,
         glint_clipped=float(cornea.max()) >= _CLIPPED,
@@ -116,6 +118,18 @@ def _grain(region: Floats, means: Floats, white: float) -> tuple[float, float]:
         for band in (coarse, fine)
     )
     return float(np.sqrt(max(rough - noise / 1000, 0))), float(np.sqrt(noise) / 6)
+
+
+def _mottle(region: Floats, white: float) -> float:
+    """Slopes are taken in each place's flattest direction, so that folds and hairs do not count."""
+    half = cv2.pyrDown(region)
+    band = cv2.GaussianBlur(half, (0, 0), 1.1) - cv2.GaussianBlur(half, (0, 0), 2.3)
+    band = band - cv2.GaussianBlur(band, (0, 0), 1.5)
+    flattest = cv2.cornerMinEigenVal(band, 8)[::3, ::3]
+    means = cv2.blur(half, (8, 8))[::3, ::3]
+    bright = (means > 0.5 * white) & (means < _CLIPPED)
+    slopes = np.sqrt(np.abs(flattest[bright])) / means[bright]
+    return float(np.percentile(slopes, 5)) if bright.any() else 0.0
 
 
 def _softness(image: Image, pupil: Floats, centre: Floats, radius: float) -> float:

@@ -18,7 +18,8 @@ GRAIN = (0.0075, 0.017)
 BLACK = (0.15, 0.45)
 SOFTNESS = (0.05, 0.3)
 NOISE = (0.008, 0.05)
-MOST_FOR_NOISE = 0.4
+MOTTLE = (0.0023, 0.0045)
+MOST_FOR_ROUGHNESS = 0.55  # noise and mottle together, since a dim camera has both
 
 SHARP_PEAK = 14  # lower ones arise by chance, and from rows of lashes
 DULL_GLINT = 0.5  # what a glint adds that is no brighter than paper
@@ -45,6 +46,6 @@ def print_score(signs: Signs) -> float:
     )
     dull = signs.black + _SPOT_RISE < signs.glint < 1.15
     glint = TRUE_GLINT if signs.glint_clipped else DULL_GLINT * dull
-    noise = min(ramp(signs.noise, NOISE), MOST_FOR_NOISE)
-    tones = ramp(signs.black, BLACK) + ramp(signs.softness, SOFTNESS) + noise + glint
+    rough = min(ramp(signs.noise, NOISE) + ramp(signs.mottle, MOTTLE), MOST_FOR_ROUGHNESS)
+    tones = ramp(signs.black, BLACK) + ramp(signs.softness, SOFTNESS) + rough + glint
     return texture + max(0, tones)
