@@ -153,7 +153,8 @@ def test_retries_share_one_risk_and_slow_nobody_else(club):
 @pytest.mark.parametrize(
     ("light", "reason"),
     [
-        ({"left": 0, "right": 0}, "no eye; too dark: dead illuminator"),
+        ({"left": 0, "right": 0}, "too dark: dead illuminator"),
+        ({"left": 0, "right": 0, "ambient": 0}, "no eye; too dark: dead illuminator"),
         ({"left": 0}, "dead illuminator (ir_left)"),
         ({"ambient": 4}, "too bright: sunlight"),
         ({"left": 0, "right": 0, "ambient": 0.7}, "a visible-light camera"),

@@ -199,17 +199,23 @@ class Attempt:
     def _spoof(self, *, final: bool) -> Refused | None:
         for track in self._tracks:
             if spoof := track.spoof(exempt=self._is_exempt(), final=final):
-                reason = "; ".join(filter(None, [spoof.value, self._lights.fault()]))
-                return Refused(reason, track.claims, spoof=True)
+                # In such light a living eye fails too, and nobody should be called a cheat.
+                if exposure := self._lights.bad_exposure():
+                    return Refused(exposure, track.claims)
+                return Refused(_joined(spoof.value, self._lights.fault()), track.claims, spoof=True)
         return None
 
     def _unproven(self) -> Refused:
         fault = self._lights.fault()
         if self._match is None:
-            return Refused("; ".join(filter(None, [self._unmatched.value, fault])))
+            return Refused(_joined(self._unmatched.value, fault))
         awaited = self._awaited(self._match.person)
         reason = "liveness not shown: " + (", ".join(awaited) if awaited else "the eye was lost")
-        return Refused("; ".join(filter(None, [reason, fault])), self._match.person)
+        return Refused(_joined(reason, fault), self._match.person)
+
+
+def _joined(reason: str, fault: str | None) -> str:
+    return f"{reason}; {fault}" if fault else reason
 
 
 def _cornea_rows(eyes: Sequence[Eye], height: int) -> tuple[float, float]:

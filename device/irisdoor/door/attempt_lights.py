@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from math import inf
 from random import Random
-from statistics import median
 
 import numpy as np
 
@@ -25,6 +24,7 @@ BLACKOUT_S = 0.5
 DARK_LEVEL = 24  # of the brightest tenth of a band of rows
 GLARE_LEVEL = 250  # of its median
 UNLIT_SHARE = 0.8  # of the lit level: if this much stays with the banks off, they add nothing
+NO_INFRARED = "the infrared makes no difference: a visible-light camera, sunlight or a recording"
 
 
 @dataclass(frozen=True)
@@ -120,25 +120,27 @@ class Lights:
         covering = (s for s in reversed(self._spans) if s.from_s <= first_s and last_s <= s.until_s)
         return next(covering, None)
 
-    def fault(self) -> str | None:
-        """What the frames' brightness says is wrong with the light, if anything."""
-        lit = {banks: np.median(seen, axis=0) for banks, seen in self._levels.items() if banks}
-        if not lit:
-            return None
+    def bad_exposure(self) -> str | None:
+        """Why the frames are too dark or too bright to judge, if they are."""
+        lit = self._lit_levels()
         dark = [banks for banks, (_, bright) in lit.items() if bright < DARK_LEVEL]
-        if len(dark) == len(lit):
+        if dark and len(dark) == len(lit):
             return "too dark: dead illuminator"
         if dark:
             return f"too dark: dead illuminator ({' and '.join(sorted(dark[0]))})"
-        level = median(middle for middle, _ in lit.values())
-        if level >= GLARE_LEVEL:
+        if lit and all(middle >= GLARE_LEVEL for middle, _ in lit.values()):
             return "too bright: sunlight"
-        unlit = self._levels.get(frozenset())
-        if unlit and unlit[0][0] > UNLIT_SHARE * level:
-            return (
-                "the infrared makes no difference: a visible-light camera, sunlight or a recording"
-            )
         return None
+
+    def fault(self) -> str | None:
+        """Whatever the frames' brightness says is wrong with the light."""
+        unlit = self._levels.get(frozenset())
+        lit = [middle for middle, _ in self._lit_levels().values()]
+        unseen = unlit and lit and unlit[0][0] > UNLIT_SHARE * max(lit)
+        return self.bad_exposure() or (NO_INFRARED if unseen else None)
+
+    def _lit_levels(self) -> dict[frozenset[Output], tuple[float, float]]:
+        return {b: tuple(np.median(seen, axis=0)) for b, seen in self._levels.items() if b}
 
 
 def _exposure(frame: Frame, top: float, bottom: float) -> tuple[float, float]:

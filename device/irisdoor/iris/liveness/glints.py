@@ -13,7 +13,7 @@ from irisdoor.iris.liveness.closeup import RADIUS_PX, Closeup
 SEARCH_REACH = 0.6  # from the pupil's centre; farther out lie the wet lid margins
 STILL_WITHIN = 0.08  # more than a small saccade moves a glint, less than the banks do
 LONGEST_MOVE = 0.8
-MIN_RISE = 45  # grey levels over the surroundings
+MIN_RISE = 70  # grey levels over the surroundings, which the iris's own pattern seldom reaches
 _SPOT = np.ones((15, 15), np.uint8)  # anything wider is glare, not a glint
 
 MISREAD_RATE = 0.02  # what the bet allows for a live eye; lower gains little, and costs more a miss
