@@ -90,7 +90,7 @@ def test_a_bad_file_is_explained_and_changes_nothing(site, load, content, messag
     assert stored(site) == []
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_PEOPLE"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_PEOPLE", "MAX_ROWS"])
 def test_limits(load, monkeypatch, limit):
     monkeypatch.setattr(roster_sheet, limit, 1)
     with pytest.raises(InputError, match="the limit is"):

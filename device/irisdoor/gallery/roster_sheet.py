@@ -17,6 +17,7 @@ from irisdoor.gallery.roster_cells import from_text
 
 MAX_BYTES = 50_000_000
 MAX_PEOPLE = 200_000
+MAX_ROWS = 2**20  # blank ones included: a whole sheet
 MAX_TITLE_ROWS = 100
 
 _SEPARATORS = ",;\t|"
@@ -54,7 +55,7 @@ def read_sheet(path: Path, fields: Mapping[str, str], encoding: str = "utf-8") -
     """
     text = _read_text(path, encoding)
     header = _find_header(text, fields)
-    _check_unique(header)
+    places = _places(header)
     rows = []
     for number, cells in _body(text, header):
         if any(cells[len(header.fields) :]):
@@ -62,16 +63,12 @@ def read_sheet(path: Path, fields: Mapping[str, str], encoding: str = "utf-8") -
                 f"row {number} has more cells than the header: "
                 f"put quotes around a cell that holds {header.separator!r}"
             )
-        cells += [""] * (len(header.fields) - len(cells))
-        known = {f: from_text(cell) for f, cell in zip(header.fields, cells, strict=False) if f}
+        known = {f: from_text(cells[at]) if at < len(cells) else "" for f, at in places.items()}
         # Joined files and printed pages repeat the header, and a rule of dashes is no person.
-        if (
-            any(map(_WORD.search, known.values()))
-            and cells[: len(header.fields)] != header.headings
-        ):
+        if any(map(_WORD.search, known.values())) and cells != header.headings:
             rows.append(Row(number, known))
-        if len(rows) > MAX_PEOPLE:
-            raise InputError(f"too many rows: the limit is {MAX_PEOPLE:,}")
+        if len(rows) > MAX_PEOPLE or number > MAX_ROWS:
+            raise InputError(f"too long: the limit is {MAX_PEOPLE:,} people in {MAX_ROWS:,} rows")
     columns = zip(header.headings, header.fields, strict=True)
     return Sheet(rows, [heading for heading, field in columns if heading and not field])
 
@@ -129,16 +126,16 @@ def _find_header(text: str, fields: Mapping[str, str]) -> _Header:
     return max(found, key=lambda row: (len(set(row.fields) - {None}), -row.number, len(row.fields)))
 
 
-def _check_unique(header: _Header) -> None:
-    first: dict[str, str] = {}
-    for heading, field in zip(header.headings, header.fields, strict=True):
-        if field in first:
+def _places(header: _Header) -> dict[str, int]:
+    """The one column of each field."""
+    places: dict[str, int] = {}
+    for place, field in enumerate(header.fields):
+        if field and places.setdefault(field, place) != place:
             raise InputError(
-                f"row {header.number}: the columns '{first[field]}' and '{heading}' "
-                f"both give the {field}: remove or rename one"
+                f"row {header.number}: the columns '{header.headings[places[field]]}' and "
+                f"'{header.headings[place]}' both give the {field}: remove or rename one"
             )
-        if field:
-            first[field] = heading
+    return places
 
 
 def _plain(heading: str) -> str:
