@@ -140,9 +140,11 @@ class _Daemon:
         self._announced = not self.capture.starting
         ready = ["READY=1"] if self._announced else []
         notify(*ready, "WATCHDOG=1", f"STATUS={'; '.join(problems) or self._camera()}")
+        if not (mqtt := self._journal.mqtt):
+            return
         contact = Input.DOOR_CONTACT in self._config.pins.wired()
-        self._journal.mqtt.health(problems)
-        self._journal.mqtt.state(
+        mqtt.health(problems)
+        mqtt.state(
             unlocked=self._unlocked,
             is_open=state.ajar_since_s is not None if contact else None,
             alarm=bool(state.alarm or state.tampered),
@@ -171,7 +173,7 @@ class _Daemon:
         warnings = [
             "the pins are mock pins, so no lock is driven" if self._mock_gpio else None,
             *self._config.liveness.warnings(),
-            self._journal.mqtt.problem,
+            self._journal.mqtt.problem if self._journal.mqtt else None,
         ]
         return {
             "pid": os.getpid(),

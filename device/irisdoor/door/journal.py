@@ -6,15 +6,17 @@ import queue
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irisdoor.config import Config
 from irisdoor.door.events import Note
-from irisdoor.door.mqtt import Publisher
 from irisdoor.errors import IrisdoorError
 from irisdoor.gallery import log, people
 from irisdoor.gallery.store import Gallery
 from irisdoor.gallery.writer import LogWriter
+
+if TYPE_CHECKING:
+    from irisdoor.door.mqtt import Publisher
 
 Line = dict[str, Any]
 Echo = Callable[[Line], None]
@@ -32,7 +34,7 @@ class Journal:
     def __init__(self, home: Path, config: Config, echo: Echo) -> None:
         with Gallery(home, read_only=True) as gallery:
             self.lockdown = gallery.lockdown
-            self.mqtt = Publisher(config.mqtt, home, gallery.door)
+            self.mqtt = _publisher(home, config, gallery.door)
         self._home, self._echo = home, echo
         self._log = LogWriter(home)
         self._lines: queue.Queue[Note | Line | None] = queue.Queue(_BACKLOG)
@@ -60,7 +62,8 @@ class Journal:
         self._queue(None)
         self._log.close()
         self._thread.join(_CLOSE_S)
-        self.mqtt.close()
+        if self.mqtt:
+            self.mqtt.close()
 
     def _queue(self, item: Note | Line | None) -> None:
         with contextlib.suppress(queue.Full):
@@ -72,7 +75,8 @@ class Journal:
         while (item := self._lines.get()) is not None:
             if isinstance(item, Note):
                 name = self._name(item.person) if item.person else None
-                self.mqtt.event(item.event, name, item.reason or None)
+                if self.mqtt:
+                    self.mqtt.event(item.event, name, item.reason or None)
                 who = {"person": name, "actor": item.actor}
                 item = {"event": item.event, "reason": item.reason} | (
                     dict.fromkeys(who) if anonymous else who
@@ -84,6 +88,15 @@ class Journal:
         with contextlib.suppress(IrisdoorError), Gallery(self._home, read_only=True) as gallery:
             return people.get(gallery, person).name or None
         return None
+
+
+def _publisher(home: Path, config: Config, door: str) -> "Publisher | None":
+    if not config.mqtt.host:
+        return None
+    # paho and TLS take 10 MB, which a door without a broker is spared.
+    from irisdoor.door.mqtt import Publisher
+
+    return Publisher(config.mqtt, home, door)
 
 
 def _stdout_is_journald() -> bool:

@@ -104,9 +104,11 @@ class Loop:
                 attempt.switched(switch.lit, switch.earliest_s, switch.latest_s)
             if (frame := self._camera.capture()) is None:
                 break
-            match attempt.see(frame, self._members.matcher()):
+            seen_s, seen = frame.start_s, attempt.see(frame, self._members.matcher())
+            del frame  # 12 MB, which need not be held beside the next frame
+            match seen:
                 case Identified() as member:
-                    return self._admit(member, frame.start_s)
+                    return self._admit(member, seen_s)
                 case Refused() as refusal:
                     return self._deny(refusal, eye_seen=True)
                 case Guidance() as guidance:

@@ -4,8 +4,10 @@ It can lease the lights that face the eye, never the relay, and it writes no log
 """
 
 import contextlib
+import ctypes
 import os
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -60,6 +62,8 @@ def main(open_camera: Callable[[CameraSettings], Camera] = open_camera) -> None:
 
 
 def _work(briefing: Briefing, camera: Camera, guard: GuardLink, controller: _Controller) -> None:
+    # Numba loads SciPy wherever it is installed, and no kernel needs it. None bars the import.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     # Imported only once there is a camera, so that retrying a missing one costs little.
     from irisdoor.door.loop import Loop
     from irisdoor.door.members import open_members
@@ -70,7 +74,10 @@ def _work(briefing: Briefing, camera: Camera, guard: GuardLink, controller: _Con
     with open_members(Path(briefing.home), config, read_only=False) as members:
         warm_up()
         loop = Loop(camera, guard, clock, config, members, controller.report)
+        trim = ctypes.CDLL(None).malloc_trim
         while loop.turn():
+            # glibc would keep the room of a visit's frames, and of the gallery's last version.
+            trim(0)
             if controller.borrower:
                 lend(
                     controller.borrower,

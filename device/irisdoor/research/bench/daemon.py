@@ -1,0 +1,147 @@
+"""The daemon's start, idling and memory: `python -m irisdoor.research.bench.daemon`.
+
+Its three real processes run on mock pins. A stand-in camera gives frames of the reference
+camera's sizes, so the cost of libcamera and of its buffers is not counted. The daemon is started
+from this file, which therefore imports nothing heavy at its top.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from irisdoor.config import load
+from irisdoor.config.liveness import NO_LIVENESS
+from irisdoor.door import client
+from irisdoor.errors import HardwareError
+
+_COMMAND = (sys.executable, "-m", "irisdoor.research.bench.daemon")
+_WORKER = (sys.executable, "-m", "irisdoor.research.bench.porch")
+_DISTINCT_EYES = 32
+_TIMEOUT_S = 600
+_EVERY_INPUT = "[pins]\nexit_button = 5\nstart_button = 6\ndoor_contact = 13\ntamper = 16\n"
+_MAPPING = re.compile(
+    r"^\w+-\w+ \S+ (\w+) \S+ (\d+).*?^Rss: +(\d+).*?^Anonymous: +(\d+)", re.M | re.S
+)
+
+
+def _populate(home: Path, size: int) -> None:
+    """A member and her pictures for the porch, and others whose strips are never read."""
+    import numpy as np
+
+    from irisdoor.gallery import enrolment, people
+    from irisdoor.gallery.home import create
+    from irisdoor.hardware.camera import Frame, shrink
+    from irisdoor.iris.lbp import derive_templates
+    from irisdoor.iris.pipeline import find_eyes
+    from irisdoor.iris.selection import FRAMES_AN_EYE
+    from irisdoor.simulate.eyes import random_pose, render_eye
+    from irisdoor.simulate.faces import render_face
+
+    rng = np.random.default_rng(0)
+    face, made = render_face((1, 2)).image, []
+    for identity in range(100, 100 + _DISTINCT_EYES):
+        images = [render_eye(identity, random_pose(rng)).image for _ in range(FRAMES_AN_EYE)]
+        made.append(derive_templates([eye.strip for each in images for eye in find_eyes(each)]))
+    with create(home, "bench") as gallery:
+        strips = [[eye.strip] for eye in find_eyes(face)]
+        enrolment.enrol(gallery, people.Edit("Ada", consent="form"), strips)
+        with gallery.write():
+            people.upsert(gallery, [people.Edit(f"Member {n}") for n in range(size - 1)])
+            for person in people.everyone(gallery):
+                if not person.eyes:
+                    two = [made[n] for n in rng.choice(_DISTINCT_EYES, 2)]
+                    enrolment.store_eyes(gallery, person.id, [[b""]] * 2, two)
+    (home / "door.toml").write_text(_EVERY_INPUT)
+    np.save(home / "face.npy", face)
+    np.save(home / "next.npy", shrink(Frame(face, 0.0, 0.0, 0.0)).image)
+
+
+def _family(pid: int) -> list[Path]:
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return [Path(f"/proc/{each}") for each in (pid, *children)]
+
+
+def _cpu_s(pid: int) -> list[float]:
+    stats = [(each / "stat").read_text().rpartition(")")[2].split() for each in _family(pid)]
+    return [(int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") for stat in stats]
+
+
+def _resident_mb(pid: int, field: str) -> list[int]:
+    lines = (line for each in _family(pid) for line in (each / "status").read_text().splitlines())
+    return [round(int(line.split()[1]) * 1024 / 1e6) for line in lines if line.startswith(field)]
+
+
+def _footprint_mb(pid: int) -> int:
+    """Resident memory, with the pages of a library that the processes share counted once."""
+    private_kb, shared_kb = 0, dict[tuple[str, str], int]()
+    for process in _family(pid):
+        mappings = _MAPPING.findall((process / "smaps").read_text())
+        for offset, inode, resident_kb, anonymous_kb in mappings:
+            private_kb += int(anonymous_kb)
+            of_file_kb = int(resident_kb) - int(anonymous_kb)
+            shared_kb[inode, offset] = max(shared_kb.get((inode, offset), 0), of_file_kb)
+    return round((private_kb + sum(shared_kb.values())) * 1024 / 1e6)
+
+
+def _wait(daemon: subprocess.Popen[bytes], done: Callable[[], object]) -> None:
+    deadline_s = time.monotonic() + _TIMEOUT_S
+    while not done():
+        if daemon.poll() is not None or time.monotonic() > deadline_s:
+            raise HardwareError("the daemon under test has failed")
+        time.sleep(0.05)
+
+
+def measure(home: Path, size: int, idle_s: float) -> dict[str, str]:
+    """Make a home of this many people, start its daemon, let it idle, then let one member in."""
+    _populate(home, size)
+    began_s = time.monotonic()
+    with subprocess.Popen([*_COMMAND, "--serve", home]) as daemon:
+        try:
+            _wait(daemon, lambda: (client.status(home) or {}).get("camera") == "watching")
+            ready = f"{time.monotonic() - began_s:.2f} s ({sum(_cpu_s(daemon.pid)):.2f} s of CPU)"
+            time.sleep(2)
+            before_s = _cpu_s(daemon.pid)
+            time.sleep(idle_s)
+            idle = [(b - a) / idle_s for a, b in zip(before_s, _cpu_s(daemon.pid), strict=True)]
+            (home / "next.npy").rename(home / "glance.npy")
+            _wait(daemon, lambda: (client.status(home) or {}).get("unlocked"))
+            footprint = _footprint_mb(daemon.pid)
+            now, peak = (_resident_mb(daemon.pid, field) for field in ("VmRSS", "VmHWM"))
+        finally:
+            daemon.terminate()
+    return {
+        "ready": ready,
+        "idle": f"{sum(idle):.1%} of a core ({' + '.join(f'{share:.1%}' for share in idle)})",
+        "memory after a visit": f"{footprint} MB",
+        "MB resident in main, guard and worker": f"{now}, at their peaks {peak}",
+    }
+
+
+@click.command()
+@click.option("--people", "sizes", type=click.IntRange(1), multiple=True, default=(300, 10_000))
+@click.option("--idle-seconds", type=click.FloatRange(1), default=30.0)
+@click.option("--serve", type=Path, help="Only run this home's daemon, before an empty porch.")
+def main(sizes: tuple[int, ...], idle_seconds: float, serve: Path | None) -> None:
+    """Measure the daemon with galleries of these sizes."""
+    if serve:
+        from irisdoor.door import daemon
+
+        config = replace(load(serve), liveness=NO_LIVENESS)
+        daemon.serve(serve, config, mock_gpio=True, worker=[*_WORKER, str(serve)])
+    else:
+        for size in sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                for name, figure in measure(Path(folder), size, idle_seconds).items():
+                    click.echo(f"{size} people, {name}: {figure}")
+
+
+if __name__ == "__main__":
+    main()
