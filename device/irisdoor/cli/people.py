@@ -181,28 +181,6 @@ def data(name: str, file: Path, home: Path) -> None:
     say(f"Wrote {file} for {person.name}. It is not sealed: hand it over, then delete it.")
 
 
-@people.command()
-@click.argument("keep")
-@click.argument("drop")
-@click.confirmation_option(prompt="Erase the second record for good?")
-@home_option
-@json_option
-def unite(keep: str, drop: str, home: Path, as_json: bool) -> None:
-    """Make two records of one person into one.
-
-    KEEP keeps its name and rights, and takes DROP's eyes if it has none. A revocation or
-    suspension of either stays. DROP is erased.
-
-    \b
-    irisdoor people unite p3fa85f64 p9b2c1d07
-    """
-    from irisdoor.gallery import conflicts
-    from irisdoor.gallery.store import Gallery
-
-    with Gallery(home) as gallery:
-        _show(conflicts.unite(gallery, keep, drop), as_json)
-
-
 @click.command("conflicts")
 @home_option
 @json_option
@@ -221,8 +199,9 @@ def list_conflicts(home: Path, as_json: bool) -> None:
         record = {"conflict": conflict.kind, "people": [p.summary() for p in conflict.people]}
         emit(record, str(conflict), as_json=as_json)
     if found:
-        say("One person twice: irisdoor people unite KEEP-ID DROP-ID", err=True)
-        say("Two people of one name: irisdoor people set ID --name NEW", err=True)
+        say("One person twice: sync, then `irisdoor erase ID` for the spare record;", err=True)
+        say("  if one is revoked or suspended, that is the one to keep.", err=True)
+        say("Two people of one name: `irisdoor people set ID --name NEW`.", err=True)
         raise SystemExit(1)
     if not as_json:
         say("No conflicts.")

@@ -134,7 +134,7 @@ def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry
             row.event,
             name,
             row.reason,
-            row.actor,
+            row.actor and log.with_names(row.actor, name_of),
             row.note and log.with_names(row.note, name_of),
             row.distance,
             bool(row.person and name is None),

@@ -59,10 +59,10 @@ def write(gallery: Gallery, path: Path, passphrase: str) -> Cover:
     """Back up one state of the gallery, and read the file back before it replaces any other."""
     if not passphrase.strip():
         raise InputError("the passphrase is empty")
-    _refuse_overwrite(path)
     salt = os.urandom(_SALT_BYTES)
     key = _stretch(passphrase, salt)
     try:
+        _refuse_overwrite(path)
         with sealing.replacing(path) as file, gallery.read():
             everyone = people.everyone(gallery)
             if health.wanted(gallery) or any(health.lost_strips(gallery, p) for p in everyone):
@@ -85,15 +85,10 @@ def write(gallery: Gallery, path: Path, passphrase: str) -> Cover:
 
 
 def _refuse_overwrite(path: Path) -> None:
-    try:
+    if path.is_file():
         with path.open("rb") as file:
-            start = file.read(len(MAGIC))
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    if start and not start.startswith(MAGIC[:-2]):
-        raise InputError(f"{path} exists and is not a backup: choose another name")
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise InputError(f"{path} exists and is not a backup: choose another name")
 
 
 @contextmanager

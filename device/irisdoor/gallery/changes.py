@@ -169,7 +169,7 @@ def diverged(gallery: Gallery, peer: Peer) -> bool:
     """Do the counters agree, but not the records? A home put back from an image can do that."""
     with gallery.read() as root:
         return (
-            not (peer.limited or gallery.limited)
+            not gallery.limited
             and root.counters == peer.counters
             and _digest(gallery) != peer.hello.digest
         )
@@ -178,12 +178,10 @@ def diverged(gallery: Gallery, peer: Peer) -> bool:
 def lacks(gallery: Gallery, peer: Peer) -> bool:
     """Is there a change here that the peer should take, and had not when it said hello?"""
     with gallery.read() as root:
-        return not covers(peer.counters, _offered(gallery, root.counters)) or diverged(
-            gallery, peer
-        )
+        return not covers(peer.counters, offered(gallery, root.counters)) or diverged(gallery, peer)
 
 
-def _offered(gallery: Gallery, counters: Mapping[str, int]) -> dict[str, int]:
+def offered(gallery: Gallery, counters: Mapping[str, int]) -> dict[str, int]:
     """Nobody takes another replica's changes from a limited one."""
     return {o: c for o, c in counters.items() if o == gallery.replica or not gallery.limited}
 
@@ -210,15 +208,13 @@ def _parts(gallery: Gallery, peer: Peer | None, with_log: bool) -> Iterator[byte
     complete = True
     if resend or not covers(since, root.counters):
         for id, record in gallery.scan().items():
-            fields = records.unseen(record or {}, {} if id in resend else since)
             if record is None:
                 complete = False
-            elif fields:
+            elif fields := records.unseen(record, since) if since and id not in resend else record:
                 yield msgspec.msgpack.encode(_change(gallery, id, fields, fields == record))
     if with_log:
         yield from (msgspec.msgpack.encode(Page(rows)) for rows in log.since(gallery, log_seen))
-    assumed = _offered(gallery, since) if peer else since
-    yield msgspec.msgpack.encode(End(assumed if complete else None))
+    yield msgspec.msgpack.encode(End(since if complete else None))
 
 
 def _change(gallery: Gallery, id: str, fields: Record, whole: bool) -> Change:

@@ -3,12 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import msgspec
-
-from irisdoor.errors import InputError, RefusedError
-from irisdoor.gallery import erasure, eyes, log, people, records
 from irisdoor.gallery.people import SHORT_ID, Person
-from irisdoor.gallery.records import ERASED, REVOKED, SUSPENDED
 from irisdoor.gallery.store import Gallery
 from irisdoor.gallery.view import View
 
@@ -39,32 +34,3 @@ def conflicts(gallery: Gallery) -> list[Conflict]:
                 key = (ordered[0].name, conflict.kind, *(p.id for p in ordered))
                 found[key] = Conflict(conflict.kind, ordered)
     return [found[key] for key in sorted(found)]
-
-
-def unite(gallery: Gallery, keep: str, drop: str) -> Person:
-    """Make two records of one person into one. A revocation or suspension of either stays."""
-    with gallery.write():
-        kept, dropped = people.find(gallery, keep), people.find(gallery, drop)
-        if kept.id == dropped.id:
-            raise InputError("name two different records")
-        if dropped.eyes and not kept.eyes:
-            _move_eyes(gallery, dropped, kept.id)
-        for kind in (REVOKED, SUSPENDED):
-            if records.marks(gallery.get(dropped.id) or {}, kind):
-                gallery.edit(kept.id, {records.new_mark(kind): True})
-        erasure.erase_record(gallery, dropped.id)
-        log.act(gallery, "united", kept.id, reason=f"record {dropped.id} {ERASED}")
-    erasure.finish(gallery)
-    return people.get(gallery, kept.id)
-
-
-def _move_eyes(gallery: Gallery, source: Person, id: str) -> None:
-    assert source.enrolment is not None
-    enrolment = msgspec.structs.asdict(source.enrolment)
-    gallery.edit(id, {"enrolment": enrolment, "consent": source.consent})
-    target = people.get(gallery, id)
-    for table in eyes.TABLES:
-        for eye in range(source.eyes):
-            if (plain := eyes.load(gallery, table, source, eye)) is None:
-                raise RefusedError(f"the eyes of {source.name} are damaged: sync or restore first")
-            eyes.save(gallery, table, target, eye, plain)

@@ -4,8 +4,8 @@ import getpass
 import hashlib
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from time import time as wall_time
 from typing import Annotated, Any
 
@@ -14,8 +14,8 @@ from msgspec import Meta
 
 from irisdoor.errors import InputError
 from irisdoor.gallery import clock
-from irisdoor.gallery.names import MAX_LENGTH, name_key
-from irisdoor.gallery.records import ERASED, PERSON, Count, Replica, pack
+from irisdoor.gallery.names import MAX_LENGTH, name_key, replace_name
+from irisdoor.gallery.records import ERASED, PERSON, Count, Replica, next_counter, pack
 from irisdoor.gallery.store import Gallery
 
 MAX_NOTE = 1000
@@ -85,9 +85,7 @@ def append(gallery: Gallery, *events: Event) -> None:
     """Add events of this door."""
     with gallery.write():
         doubtful = clock.check(gallery).doubt is not None
-        names = names_by_id(gallery) if any(e.note and _is_typed(e) for e in events) else {}
-        # A home put back from a disk image must not use counters again, so they skip ahead.
-        last = max(counters(gallery).get(gallery.replica, 0), int(wall_time() * 1000))
+        first = next_counter(counters(gallery).get(gallery.replica, 0))
         rows = [
             Row(
                 gallery.replica,
@@ -98,18 +96,14 @@ def append(gallery: Gallery, *events: Event) -> None:
                 e.person,
                 _fitted(e.reason, MAX_NOTE),
                 _fitted(e.actor, MAX_LENGTH),
-                _fitted(e.note and _without_names(e.note, names), 2 * MAX_NOTE),
+                _fitted(e.note, MAX_NOTE),
                 None if e.distance is None or not abs(e.distance) < 1e9 else float(e.distance),
                 int(doubtful or e.clock_doubtful),
             )
-            for counter, e in enumerate(events, last + 1)
+            for counter, e in enumerate(events, first)
         ]
-        insert(gallery, rows)
-
-
-def _is_typed(event: Event) -> bool:
-    """Could the note mention a person? Those that name a group, door or holiday cannot."""
-    return not event.event.startswith(("group ", "door ", "holiday "))
+        refer = _referrer(gallery)
+        insert(gallery, [_referring(row, refer) if row.note else row for row in rows])
 
 
 def _fitted(text: str | None, length: int) -> str | None:
@@ -152,13 +146,14 @@ def counters(gallery: Gallery) -> dict[str, int]:
 
 def since(gallery: Gallery, seen: Mapping[str, int]) -> Iterator[list[Row]]:
     """Pages of the intact rows that a replica with these counters lacks, inside `read`."""
+    refer = _referrer(gallery)  # the receiver may have erased a name that is still known here
     for origin in counters(gallery):
         ids = gallery.db.execute(
             "SELECT id FROM log WHERE origin = ? AND counter > ? ORDER BY counter",
             [origin, seen.get(origin, 0)],
         )
         while page := [id for (id,) in ids.fetchmany(PAGE)]:
-            yield [row for row in by_id(gallery, page) if row]
+            yield [_referring(row, refer) for row in by_id(gallery, page) if row]
 
 
 def by_id(gallery: Gallery, ids: Sequence[int]) -> list[Row | None]:
@@ -172,24 +167,36 @@ def names_by_id(gallery: Gallery) -> dict[str, str]:
     return {id: r["name"].value for id, r in gallery.scan(PERSON).items() if r and "name" in r}
 
 
-def _without_names(text: str, names: Mapping[str, str]) -> str:
-    """Put a reference in place of each person's name, the longest first."""
-    folded = name_key(text)
-    mentioned = [(id, name) for id, name in names.items() if name_key(name) in folded]
-    for id, name in sorted(mentioned, key=lambda item: -len(item[1])):
-        text = _replace_name(text, name, f"{{{id}}}")
-    return text
+def _referrer(gallery: Gallery) -> Callable[[str], str]:
+    """A function that puts a reference in place of each person's name in a text."""
+
+    @cache
+    def longest_first() -> list[tuple[str, str, str]]:
+        found = [(name_key(name), name, id) for id, name in names_by_id(gallery).items()]
+        return sorted(found, key=lambda each: -len(each[0]))
+
+    @cache
+    def refer(text: str) -> str:
+        folded = name_key(text)
+        for key, name, id in longest_first():
+            if key in folded:
+                text = replace_name(text, name, f"{{{id}}}")
+        return text
+
+    return refer
 
 
-def _replace_name(text: str, name: str, replacement: str) -> str:
-    words = r"\s+".join(map(re.escape, name.split()))
-    # Scripts without spaces between words have no boundary to look for.
-    pattern = rf"(?<![a-z0-9])(?:{words})(?![a-z0-9])"
-    return re.sub(pattern, replacement, unicodedata.normalize("NFC", text), flags=re.IGNORECASE)
+def _referring(row: Row, refer: Callable[[str], str]) -> Row:
+    """The row with `refer` applied to its users' text. Groups and doors keep their names."""
+    own_words = row.event.startswith(("group ", "door ", "holiday "))
+    actor = row.actor and _fitted(refer(row.actor), MAX_LENGTH)
+    note = row.note if own_words else row.note and _fitted(refer(row.note), 2 * MAX_NOTE)
+    same = (actor, note) == (row.actor, row.note)
+    return row if same else msgspec.structs.replace(row, actor=actor, note=note)
 
 
 def with_names(note: str, name_of: Callable[[str], str | None]) -> str:
-    """A stored note as it is shown."""
+    """A stored note or actor as it is shown."""
     return _REFERENCE.sub(lambda match: name_of(match[1]) or f"({ERASED})", note)
 
 
@@ -209,13 +216,8 @@ def forget(gallery: Gallery, person: str, name: str | None) -> int:
         word, reference = name_key(name), f"{{{person}}}"
         texts = gallery.db.execute(f"SELECT id, actor, note FROM log {typed}").fetchall()
         for id in [id for id, who, note in texts if word in name_key(f"{who} {note}")]:
-            [(_, row)] = select(gallery, "WHERE id = ?", [id])
-            if row:
-                row = msgspec.structs.replace(
-                    row,
-                    actor=ERASED if name_key(row.actor or "") == word else row.actor,
-                    note=_fitted(_replace_name(row.note or "", name, reference), 2 * MAX_NOTE),
-                )
+            [row] = by_id(gallery, [id])
+            row = row and _referring(row, lambda text: replace_name(text, name, reference))
             _rewrite(gallery, [(id, row)])
     return len(own)
 

@@ -53,13 +53,17 @@ def merge(
 
 def take(gallery: Gallery, peer: Peer, first: bytes, rest: Iterator[bytes]) -> Merged:
     """Apply the parts that follow a hello, inside `write`. The signature is checked last."""
-    result = Merged(peer)
+    result, sent = Merged(peer), set[str]()
+    # A full door that has heard all that this one has shows which of its edits the site took.
+    settled = not peer.limited and covers(peer.counters, gallery.root.counters)
+    disown = settled and gallery.limited
     digest = hashlib.blake2b(len(first).to_bytes(4) + first)
     for data in rest:
         digest.update(len(data).to_bytes(4) + data)
         part = decode(data, Change | Page | End)
         if isinstance(part, Change):
-            _take_change(gallery, part, result)
+            sent.add(part.id)
+            _take_change(gallery, part, result, disown and part.whole)
         elif isinstance(part, Page):
             _take_rows(gallery, part.rows, result)
         else:
@@ -69,6 +73,11 @@ def take(gallery: Gallery, peer: Peer, first: bytes, rest: Iterator[bytes]) -> M
             if next(rest, None) is not None:
                 raise InputError("the message is malformed: it goes on after its end")
             _advance(gallery, part, result)
+            if disown and part.since == {}:
+                for id in gallery.root.hashes.keys() - sent:
+                    _take_change(gallery, Change(id, {}, True), result, disown)
+            if gallery.root.authority and gallery.limited:
+                gallery.changing_root().authority = None
             return result
     raise InputError("the message was cut short")
 
@@ -84,16 +93,17 @@ def _advance(gallery: Gallery, end: End, result: Merged) -> None:
             gallery.changing_root().counters[origin] = counter
 
 
-def _take_change(gallery: Gallery, change: Change, result: Merged) -> None:
+def _take_change(gallery: Gallery, change: Change, result: Merged, disown: bool) -> None:
     id, ours, theirs = change.id, gallery.get(change.id), change.fields
     if result.peer.limited:
-        theirs = _suspensions(id, ours, theirs, result)
-    if not theirs:
+        theirs = _suspensions(id, ours, theirs, result, gallery.root.counters)
+    if not theirs and not (disown and ours):
         return
     if ours is None and ERASED not in theirs and not change.whole:
         result.complete = False  # the next hello asks for all of it
         return
-    record = records.merged(ours or {}, theirs)
+    kept = {n: f for n, f in (ours or {}).items() if not (disown and f.origin == gallery.replica)}
+    record = records.merged(kept, theirs)
     _validate(id, record)
     if ours is None:
         record = _still_barred(gallery, record, gallery.root.standings.get(id))
@@ -103,6 +113,8 @@ def _take_change(gallery: Gallery, change: Change, result: Merged) -> None:
             result.other += 1
         elif ERASED not in record:
             result.people += 1
+            if "enrolment" not in record:
+                eyes.drop(gallery, id)
         elif ERASED not in (ours or {}):
             erasure.purge(gallery, id, ours or {})
             result.erased += 1
@@ -112,15 +124,20 @@ def _take_change(gallery: Gallery, change: Change, result: Merged) -> None:
         result.eyes += new
 
 
-def _suspensions(id: str, ours: Record | None, theirs: Record, result: Merged) -> Record:
+def _suspensions(
+    id: str, ours: Record | None, theirs: Record, result: Merged, counters: Mapping[str, int]
+) -> Record:
     """All that a limited door may change: new suspensions in its own name, easy to lift."""
+    sender = result.peer.replica
+    theirs = {name: field for name, field in theirs.items() if field != (ours or {}).get(name)}
     allowed = {
         name: field
         for name, field in theirs.items()
         if id.startswith(PERSON)
         and name.startswith(f"{SUSPENDED}/")
         and len(name) <= len(records.new_mark(SUSPENDED))
-        and (field.version, field.origin) == (1, result.peer.replica)
+        and (field.version, field.origin) == (1, sender)
+        and counters.get(sender, 0) < field.counter <= result.peer.counters.get(sender, 0)
         and field.value is True
     }
     if len(allowed) + len(ours or {}) > MAX_LIMITED_FIELDS:

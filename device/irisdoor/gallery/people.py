@@ -231,6 +231,8 @@ def change(
     """Change one person, who must exist."""
     with gallery.write():
         person = find(gallery, edit.name)
+        if person.eyes and edit.consent in ("", None):
+            raise InputError(f"{person.name}'s consent is kept with their eyes; `erase` ends both")
         changes = changes_for(person, edit)
         if rename is not None and (name := clean_name(rename)) != person.name:
             if any(other.id != person.id for other in named(gallery, name)):

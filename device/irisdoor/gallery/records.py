@@ -7,6 +7,7 @@ A record with the field "erased" has no other.
 """
 
 import os
+import time
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -24,7 +25,7 @@ LIMITED, RETIRED = "limited", "retired"
 
 
 class Field(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """One value, and the change that wrote it: the `counter`th made at replica `origin`."""
+    """One value, and the change that wrote it: number `counter` at replica `origin`."""
 
     version: Count
     origin: str
@@ -54,6 +55,13 @@ def merged(ours: Record, theirs: Record) -> Record:
 def unseen(record: Record, counters: Mapping[str, int]) -> Record:
     """The fields that a replica with these counters has not heard of."""
     return {name: f for name, f in record.items() if f.counter > counters.get(f.origin, 0)}
+
+
+def next_counter(last: int) -> int:
+    """A replica's next counter. It skips ahead to the clock's milliseconds if those are more,
+    only so that a home put back from a disk image does not use a number twice.
+    """
+    return max(last + 1, int(time.time() * 1000))
 
 
 def values(record: Record) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from irisdoor.config.site import Site
-from irisdoor.errors import StorageError
+from irisdoor.errors import InputError, StorageError
 
 KEY_BYTES = 32
 CREDENTIAL = "site.key"
@@ -77,6 +77,9 @@ def create_private(path: Path) -> BinaryIO:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A private file that takes this name only if the block ends well."""
+    # Renaming onto a link or a device, such as /dev/stdout, would put a file in its place.
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise InputError(f"cannot write {path}: it is a link, a folder or a device")
     draft = path.with_name(f".{path.name}.draft")
     try:
         with create_private(draft) as file:

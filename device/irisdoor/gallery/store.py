@@ -53,6 +53,7 @@ class Gallery:
         self._inode = self._find()
         self.key = draft[1] if draft else sealing.read_key(sealing.key_path(home, self.config.site))
         self._cached: tuple[int, Root] | None = None
+        self._opened: dict[str, tuple[bytes, object, Record | None]] = {}
         self._writing = self._dirty = False
         self._counter: int | None = None
         self._connect()
@@ -235,8 +236,13 @@ class Gallery:
             self.db.execute("REPLACE INTO notes VALUES (?, ?)", [key, json.dumps(value)])
 
     def _open(self, id: str, digest: bytes, sealed: object) -> Record | None:
-        plain = sealing.unseal(self.key, b"record " + digest + id.encode(), sealed)
-        return None if plain is None else records.unpack_record(plain)
+        """Rows are read afresh each time, so damage shows, but the same bytes are opened once."""
+        known = self._opened.get(id)
+        if known is None or known[0] != digest or known[1] != sealed:
+            plain = sealing.unseal(self.key, b"record " + digest + id.encode(), sealed)
+            record = None if plain is None else records.unpack_record(plain)
+            known = self._opened[id] = digest, sealed, record
+        return known[2]
 
     def get(self, id: str) -> Record | None:
         """One record: empty if there never was one, None if it is damaged."""
@@ -258,10 +264,14 @@ class Gallery:
             }
 
     def put(self, id: str, record: Record) -> None:
-        """Store a record as it is, inside `write`."""
+        """Store a record as it is, inside `write`. An empty one is as if it had never been."""
         root, plain = self.changing_root(), records.pack(record)
+        for by_id in (root.hashes, root.standings, self._opened):
+            by_id.pop(id, None)
+        if not record:
+            self.db.execute("DELETE FROM records WHERE id = ?", [id])
+            return
         root.hashes[id] = digest = hashlib.blake2b(plain, digest_size=16).digest()
-        root.standings.pop(id, None)
         if (standing := records.standing(record)) != records.ACTIVE:
             root.standings[id] = standing
         sealed = sealing.seal(self.key, b"record " + digest + id.encode(), plain)
@@ -271,7 +281,8 @@ class Gallery:
         """The number of the change that this `write` makes."""
         if self._counter is None:
             counters = self.changing_root().counters
-            self._counter = counters[self.replica] = counters.get(self.replica, 0) + 1
+            self._counter = records.next_counter(counters.get(self.replica, 0))
+            counters[self.replica] = self._counter
         return self._counter
 
     def stamped(self, record: Record, values: Mapping[str, Any]) -> Record:

@@ -47,7 +47,7 @@ class View:
                     id: gallery.get(id)
                     for id, digest in root.hashes.items()
                     if digest != self._hashes.get(id) or id in self.damaged
-                }
+                } | {id: Record() for id in self._hashes.keys() - root.hashes.keys()}
             for id, record in changed.items():
                 self._take(id, record, root)
             if self.unreadable_eyes:
