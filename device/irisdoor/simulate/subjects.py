@@ -174,7 +174,7 @@ class Recording:
     def __init__(self, identity: int, rng: np.random.Generator, fps: float) -> None:
         self._eye, self._fps = LiveEye(identity, rng), fps
         self._lefts = rng.integers(0, 2, int(_LONGEST_VISIT_S * fps)).tolist()
-        self._pulses = tuple((on_s, on_s + 0.4) for on_s in (0.3, 2.0, 3.7))
+        self._pulses = tuple((on_s, on_s + 0.6) for on_s in (0.3, 2.0, 3.7))
 
     def view(self, time_s: float, lighting: Lighting) -> Floats:
         left = self._lefts[int(time_s * self._fps) % len(self._lefts)]

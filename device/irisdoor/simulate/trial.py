@@ -75,6 +75,9 @@ class Club:
     def objection(self, person: str) -> str | None:
         return None
 
+    def problems(self) -> list[str]:
+        return []
+
 
 def random_rig(rng: np.random.Generator, fps: float) -> Rig:
     """A camera with the eye anywhere in its middle half, on a faster or a slower computer."""

@@ -57,10 +57,13 @@ def movement(before: Floats, after: Floats) -> int | None:
     new, gone = lengths.min(axis=1) > STILL_WITHIN, lengths.min(axis=0) > STILL_WITHIN
     if not new.any() and not gone.any():
         return 0
-    across, down = steps[new][:, gone].reshape(-1, 2).T
-    level = (np.abs(down) < 0.6 * np.abs(across)) & (np.abs(across) < LONGEST_MOVE)
-    directions = set(np.sign(across[level]))
-    return int(directions.pop()) if len(directions) == 1 else None
+    across, down = steps[..., 0], steps[..., 1]
+    moves = new[:, None] & gone & (np.abs(down) < 0.6 * np.abs(across)) & (lengths < LONGEST_MOVE)
+    if not moves.any():
+        return None
+    # Spectacles add moving spots of their own. The cornea's are the nearest to the pupil.
+    outward = np.hypot(*after.T)[:, None] + np.hypot(*before.T)
+    return int(np.sign(across[moves][outward[moves].argmin()]))
 
 
 class Challenge:

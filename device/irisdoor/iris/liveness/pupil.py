@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import median
 
 from irisdoor.iris.liveness.closeup import Closeup
@@ -15,6 +16,8 @@ RESPONSE_S = 1.5  # by now the slowest pupil has shrunk
 MIN_FRAMES = 3
 MIN_FALL = 0.03  # of the pupil's radius
 MIN_FALL_IRIS = 0.01  # of the iris's radius: about a pixel, so that the stretch can be measured
+IGNORED_BELOW = 0.7  # of the fall needed; a pupil that does more gets another pulse
+UNREST_PER_S = 0.015  # iris radii
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Reflex:
         self._baseline = [s for s in earlier if onset_s - LEAD_S <= s.time_s <= onset_s + LATENCY_S]
         self._after: list[Sample] = []
         self._compared = 0
+        self._best: float | None = None  # the deepest fall so far, over the one needed
 
     def add(self, sample: Sample) -> Stretch | None:
         """Once the pupil has shrunk, what the texture did between the baseline and this frame."""
@@ -56,19 +60,22 @@ class Reflex:
 
     @property
     def ignored(self) -> bool:
-        """The pupil was watched for most of the time that it had, and never shrank."""
-        watched = len(self._baseline) >= MIN_FRAMES and len(self._after) >= 2 * MIN_FRAMES
-        return watched and not self._compared and self._after[-1].time_s > self.onset_s + 1.0
+        """The pupil was watched for most of the time that it had, and came nowhere near."""
+        watched = len(self._after) >= 2 * MIN_FRAMES and self._after[-1].time_s > self.onset_s + 1.2
+        return watched and self._best is not None and self._best < IGNORED_BELOW
 
     def _shrunk(self) -> bool:
         if len(self._baseline) < MIN_FRAMES or len(self._after) < 2:
             return False
-        sizes = [s.dilation for s in self._baseline]
-        rest, half = median(sizes), len(sizes) // 2
+        rest = median(s.dilation for s in self._baseline)
+        needed = max(MIN_FALL * rest, MIN_FALL_IRIS)
         fall = rest - max(s.dilation for s in self._after[-2:])
+        self._best = max(self._best or 0.0, fall / needed)
         # A pupil that was shrinking already is not answering this pulse.
-        drift = (median(sizes[:half]) - median(sizes[-half:])) / (
-            self._baseline[-1 - half // 2].time_s - self._baseline[half // 2].time_s + 1e-3
-        )
-        expected = max(drift, 0) * (self._after[-1].time_s - self.onset_s)
-        return fall - expected >= max(MIN_FALL * rest, MIN_FALL_IRIS)
+        return fall - self._drift() * (self._after[-1].time_s - self.onset_s) >= needed
+
+    def _drift(self) -> float:
+        """How much faster than its usual unrest the pupil shrank before it could react."""
+        pairs = combinations(self._baseline, 2)
+        rates = [(a.dilation - b.dilation) / max(b.time_s - a.time_s, 1e-3) for a, b in pairs]
+        return max(0.0, median(rates) - UNREST_PER_S)
