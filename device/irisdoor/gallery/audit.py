@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -47,7 +48,7 @@ class Entry(msgspec.Struct, frozen=True):
 def read(gallery: Gallery, query: Query, *, follow: bool = False) -> Iterator[Entry]:
     """The matching rows of all doors, oldest first; with `follow`, new ones for ever."""
     newest = _newest(gallery)
-    yield from _entries(gallery, _past(gallery, query, newest))
+    yield from chain.from_iterable(_past(gallery, query, newest))
     where, values = _conditions(query)
     while follow:
         time.sleep(FOLLOW_POLL_S)
@@ -100,7 +101,7 @@ def _conditions(query: Query) -> tuple[str, list[Any]]:
     return " AND ".join(terms), values
 
 
-def _past(gallery: Gallery, query: Query, newest: int) -> Iterator[log.Row | None]:
+def _past(gallery: Gallery, query: Query, newest: int) -> Iterator[list[Entry]]:
     where, values = _conditions(query)
     with gallery.read():
         found = gallery.db.execute(
@@ -110,10 +111,10 @@ def _past(gallery: Gallery, query: Query, newest: int) -> Iterator[log.Row | Non
         ids = array("q", (id for (id,) in found))
     ids.reverse()
     for start in range(0, len(ids), log.PAGE):
-        yield from log.by_id(gallery, ids[start : start + log.PAGE])
+        yield _entries(gallery, log.by_id(gallery, ids[start : start + log.PAGE]))
 
 
-def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry]:
+def _entries(gallery: Gallery, rows: Iterable[log.Row | None]) -> list[Entry]:
     zone = gallery.config.site.zone()
 
     @cache
@@ -123,12 +124,9 @@ def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry
             return None
         return record["name"].value if record and "name" in record else id
 
-    for row in rows:
-        if row is None:
-            yield Entry()
-            continue
+    def entry(row: log.Row) -> Entry:
         name = name_of(row.person) if row.person else None
-        yield Entry(
+        return Entry(
             datetime.fromtimestamp(row.time, UTC).astimezone(zone).isoformat(timespec="seconds"),
             row.door,
             row.event,
@@ -140,3 +138,6 @@ def _entries(gallery: Gallery, rows: Iterator[log.Row | None]) -> Iterator[Entry
             bool(row.person and name is None),
             bool(row.clock_doubtful),
         )
+
+    with gallery.read():
+        return [entry(row) if row else Entry() for row in rows]
