@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import irisdoor
 from irisdoor.config.door import Pins
 from irisdoor.door import client
 from irisdoor.gallery import audit, home
@@ -52,7 +53,7 @@ class ProcessRig:
         self._children = set()
         folder.mkdir()
         self.env = os.environ | {
-            "PYTHONPATH": str(STANDINS),
+            "PYTHONPATH": os.pathsep.join([str(STANDINS), str(Path(irisdoor.__file__).parents[1])]),
             "GPIO_FOLDER": str(folder),
             "RUNTIME_DIRECTORY": str(folder),
             "IRISDOOR_HOME": str(door_home),

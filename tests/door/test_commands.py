@@ -77,6 +77,7 @@ def test_bad_usage_is_named(cli, args, said):
         ("[door]\nunlok_s = 3", "unlok_s"),
         ("[door]\nunlock_s = 300", "unlock_s"),
         ("[pins]\nrelay = 22", "`relay` and `ir_left`"),
+        ('[door]\nstart = "button"', "start_button"),
         ("[pins]\nrelay = 2", "pins.relay"),
         ('[pins]\nvisible = "none"', 'without = ["pupil"]'),
     ],

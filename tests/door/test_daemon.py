@@ -71,6 +71,7 @@ def test_a_failed_camera_restarts_the_worker_alone(rig, cli):
         rig.until(lambda: rig.openings() == opened + 2)  # noqa: B023
         rig.ground("exit_button", False)
 
+        assert "camera" in client.status(rig.home)["problems"][0]
         rig.show("empty")
         camera_is(rig, "watching")
     assert cli("status").exit_code == 0

@@ -147,6 +147,7 @@ def unlock(home: Path) -> None:
     """Release the lock once, as for a member. Logged with your name.
 
     \b
+      irisdoor unlock
       ssh front-door irisdoor unlock
     """
     from irisdoor.door import client, events

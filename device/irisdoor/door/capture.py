@@ -61,6 +61,7 @@ class Capture:
         self._heard_s: float | None = None
         self._failures = 0
         self._visiting = False
+        self._last_words: str | None = None
         self._borrower: str | None = None
         self._unsent_loan: Link | None = None
         self.process: subprocess.Popen[bytes] | None = None
@@ -95,7 +96,7 @@ class Capture:
             elif self._heard_s is not None and now_s - self._heard_s > UNHEALTHY_AFTER_S:
                 self._tell(Faulted("the capture worker is not answering"))
         except OSError:
-            self._lose("the capture worker has died")
+            self._lose(self._last_words or "the capture worker has died")
 
     def close(self) -> None:
         """Stop the worker. It holds nothing that needs saving."""
@@ -111,6 +112,7 @@ class Capture:
         self._started_s, self._heard_s = self._clock.now(), None
         self._due_s = self._started_s + START_S
         self.starts += 1
+        self._last_words = None
         self.process, self._link = spawn(self._command, timeout_s=0)
         with self._guard.share(EYE_LIGHTS) as lights:
             self._link.send(self._briefing, lights.fileno())
@@ -124,8 +126,9 @@ class Capture:
             message = Watching()
         elif self._borrower is None or self._unsent_loan:
             self._visiting = isinstance(message, Guiding)
+        self._last_words = message.reason if isinstance(message, Faulted) else None
         orders = self._tell(message)
-        if self._unsent_loan and not isinstance(message, Faulted):
+        if self._unsent_loan and not self._last_words:
             with contextlib.closing(self._unsent_loan) as loan:
                 self._unsent_loan = None
                 link.send(orders, loan.fileno())

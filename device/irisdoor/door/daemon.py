@@ -20,7 +20,7 @@ from irisdoor.door.events import Loan, Note
 from irisdoor.door.journal import Echo, Journal
 from irisdoor.door.lock import sole_daemon
 from irisdoor.door.requests import Answer, Request, Status
-from irisdoor.errors import IrisdoorError
+from irisdoor.errors import InputError, IrisdoorError
 from irisdoor.hardware.clock import SystemClock
 from irisdoor.hardware.guard_link import GuardLink, running_guard
 from irisdoor.hardware.link import Link
@@ -40,24 +40,26 @@ def serve(
 ) -> None:
     """Run the door until SIGTERM or SIGINT. Raises HardwareError if the guard is lost."""
     config.liveness.require_lights(config.pins.wired())
+    if config.door.start == "button" and Input.START_BUTTON not in config.pins.wired():
+        raise InputError('`start = "button"` needs a pin for `start_button` under [pins]')
     with (
         _stop_signals() as stops,
         sole_daemon(home),
         # Bound before the lockdown is read, so that one set meanwhile arrives by either way.
         contextlib.closing(ControlSocket(home)) as control,
         contextlib.closing(Journal(home, config, echo)) as journal,
+        running_guard(config, mock=mock_gpio) as guard,
     ):
+        journal.write(Note("started", "on mock pins" if mock_gpio else ""))
         try:
-            with running_guard(config, mock=mock_gpio) as guard:
-                journal.write(Note("started", "on mock pins" if mock_gpio else ""))
-                daemon = _Daemon(home, config, guard, journal, worker, mock_gpio=mock_gpio)
-                with contextlib.closing(daemon.capture):
-                    while not stops:
-                        daemon.turn(control)
-                notify("STOPPING=1")
+            daemon = _Daemon(home, config, guard, journal, worker, mock_gpio=mock_gpio)
+            with contextlib.closing(daemon):
+                while not stops:
+                    daemon.turn(control)
         except IrisdoorError as error:
             journal.write(Note("stopped", str(error)))
             raise
+        notify("STOPPING=1")
         journal.write(Note("stopped", stops[0].name))
 
 
@@ -97,12 +99,12 @@ class _Daemon:
         self._controller = Controller(
             guard, self._clock, config, journal.write, lockdown=journal.lockdown
         )
-        self.capture = Capture(worker, home, config, guard, self._clock, self._controller.report)
+        self._capture = Capture(worker, home, config, guard, self._clock, self._controller.report)
 
     def turn(self, control: ControlSocket) -> None:
-        links = [*control.links(), *self.capture.links()]
+        links = [*control.links(), *self._capture.links()]
         ready = select.select(links, [], [], max(self._tick_s - self._clock.now(), 0.0))[0]
-        self.capture.attend(ready)
+        self._capture.attend(ready)
         control.serve(ready, self._answer)
         now_s = self._clock.now()
         if now_s >= self._tick_s:
@@ -112,16 +114,22 @@ class _Daemon:
         switched, self._unlocked = unlocked != self._unlocked, unlocked
         if switched:
             self._journal.relay(unlocked)
-        if switched or now_s >= self._ping_s or not (self._announced or self.capture.starting):
+        if switched or now_s >= self._ping_s or not (self._announced or self._capture.starting):
             self._ping_s = now_s + PING_EVERY_S
             self._announce()
+
+    def close(self) -> None:
+        """The guard is stopped next, which ends any opening."""
+        self._capture.close()
+        if self._unlocked:
+            self._journal.relay(False)
 
     def _answer(self, request: Request, client: Link) -> Answer:
         refusal = None
         if isinstance(request, Loan):
             refusal = self._loan_refusal()
             if refusal is None:
-                self.capture.lend(request.actor, client)
+                self._capture.lend(request.actor, client)
         elif not isinstance(request, Status):
             refusal = self._controller.ask(request)
         return Answer(refusal, self._status())
@@ -130,16 +138,17 @@ class _Daemon:
         state = self._controller.state
         if state.lent:
             return "somebody else is using the camera"
-        if self.capture.starting:
+        if self._capture.starting:
             return "the camera is still starting. Try again in a moment"
         return state.fault
 
     def _announce(self) -> None:
         """The watchdog is pinged while the guard answers: a restart would not mend a camera."""
         state, problems = self._controller.state, self._problems()
-        self._announced = not self.capture.starting
-        ready = ["READY=1"] if self._announced else []
-        notify(*ready, "WATCHDOG=1", f"STATUS={'; '.join(problems) or self._camera()}")
+        self._announced = not self._capture.starting
+        # The worker's own deadline bounds a first start, which compiles every kernel.
+        ready = "READY=1" if self._announced else "EXTEND_TIMEOUT_USEC=30000000"
+        notify(ready, "WATCHDOG=1", f"STATUS={'; '.join(problems) or self._camera()}")
         if not (mqtt := self._journal.mqtt):
             return
         contact = Input.DOOR_CONTACT in self._config.pins.wired()
@@ -155,7 +164,7 @@ class _Daemon:
         state = self._controller.state
         if state.fault:
             return "failed"
-        return "starting" if self.capture.starting else "lent" if state.lent else "watching"
+        return "starting" if self._capture.starting else "lent" if state.lent else "watching"
 
     def _problems(self) -> list[str]:
         state = self._controller.state
@@ -182,7 +191,7 @@ class _Daemon:
             "problems": problems,
             "warnings": [warning for warning in warnings if warning],
             "camera": self._camera(),
-            "worker_starts": self.capture.starts,
+            "worker_starts": self._capture.starts,
             "unlocked": state.opening is not None,
             "unlocked_for_s": round(state.opening.until_s - now_s, 1) if state.opening else 0,
             "lockdown": state.lockdown,
