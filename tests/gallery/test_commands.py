@@ -72,10 +72,26 @@ def test_erase_asks_first_and_prints_a_receipt(site, front, run):
     assert "Ada" not in run("log").stdout + run("people", "list").stdout
 
 
+def test_with_json_every_line_is_an_object(site, front, run, tmp_path):
+    site.enrol(front, "Ada", 1)
+    for command in (
+        *(f"{act} Ada" for act in ("suspend", "resume", "revoke", "reinstate", "people show")),
+        *(f"{act} {tmp_path}/file" for act in ("backup", "backup --verify", "restore")),
+        *("groups set x", "groups list", "groups remove x", "holidays add 2030-01-01"),
+        *("holidays list", "trust-backup", "clock --confirm", "erase Ada --yes"),
+        f"init --door new --home {tmp_path}/new",
+    ):
+        assert [type(line) for line in lines(run(*command.split(), "--json"))] == [dict], command
+
+
 def test_restore_gives_the_date_and_what_is_not_in_it(run, tmp_path):
     made = run("backup", tmp_path / "file").stdout.split("made ")[1][:16]
     said = run("restore", tmp_path / "file", "--home", tmp_path / "new", "--door", "back").stdout
-    assert made in said and "made later are not in it" in said and "admits nobody" in said
+    assert (
+        made in said
+        and "Later revocations and erasures are not in it" in said
+        and "admits nobody" in said
+    )
 
 
 @pytest.mark.parametrize(

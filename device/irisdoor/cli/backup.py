@@ -2,16 +2,18 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from irisdoor.cli.common import home_option, say
+from irisdoor.cli.common import emit, home_option, json_option
+from irisdoor.cli.layout import emit_lines
 
 if TYPE_CHECKING:
-    from irisdoor.gallery.backup import Cover
+    from irisdoor.gallery.backup import Cover, Restored
 
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 
@@ -27,16 +29,25 @@ def _passphrase(*, new: bool = False) -> str:
         raise click.UsageError("no passphrase: type one, or set IRISDOOR_PASSPHRASE") from None
 
 
+def _made(cover: "Cover") -> datetime:
+    return datetime.fromtimestamp(int(cover.time)).astimezone()
+
+
+def _facts(cover: "Cover") -> dict[str, str | int]:
+    return {"made": _made(cover).isoformat(), "made_at": cover.door, "people": cover.people}
+
+
 def _describe(cover: "Cover") -> str:
-    made = datetime.fromtimestamp(cover.time).astimezone()
-    return f"backup of door {cover.door}, made {made:%Y-%m-%d %H:%M %Z} (people: {cover.people})"
+    made = f"{_made(cover):%Y-%m-%d %H:%M %Z}"
+    return f"backup of door {cover.door}, made {made} (people: {cover.people})"
 
 
 @click.command("backup")
 @file_argument
 @click.option("--verify", is_flag=True, help="Check an existing backup, and write nothing.")
 @home_option
-def backup_command(file: Path, verify: bool, home: Path) -> None:
+@json_option
+def backup_command(file: Path, verify: bool, home: Path, as_json: bool) -> None:
     """Write the gallery, the log and the site key to one passphrase-sealed file.
 
     The door keeps running. The passphrase comes from a prompt or IRISDOOR_PASSPHRASE; without
@@ -50,11 +61,31 @@ def backup_command(file: Path, verify: bool, home: Path) -> None:
     from irisdoor.gallery.store import Gallery
 
     if verify:
-        say(f"{file} is an intact {_describe(backup.verify(file, _passphrase()))}.")
-        return
-    with Gallery(home) as gallery:
-        cover = backup.write(gallery, file, _passphrase(new=True))
-    say(f"Wrote and verified {file}: a {_describe(cover)}.")
+        cover = backup.verify(file, _passphrase())
+        text = f"{file} is an intact {_describe(cover)}."
+    else:
+        with Gallery(home) as gallery:
+            cover = backup.write(gallery, file, _passphrase(new=True))
+        text = f"Wrote and verified {file}: a {_describe(cover)}."
+    emit({"file": str(file), **_facts(cover)}, text, as_json=as_json)
+
+
+def _account(done: "Restored") -> Iterator[str]:
+    if done.merged:
+        yield f"Merged the {_describe(done.cover)} into door {done.door}."
+        yield f"People added or changed: {done.merged.people}; erased: {done.merged.erased}."
+        yield "Later revocations and erasures are not in it; those known here still hold."
+    else:
+        yield f"Restored the {_describe(done.cover)} as door {done.door}."
+        yield "Later revocations and erasures are not in it: sync, or make them again."
+    if done.cover.limited:
+        yield "A limited door made this backup, so other doors take nothing from it and will not"
+        yield "know a door made from it. To replace a limited door, join an empty home instead."
+    if done.damaged_copy:
+        yield f"The damaged gallery is kept as {done.damaged_copy}, until the next erasure."
+    if done.awaiting_sync:
+        yield "This door admits nobody until `irisdoor sync` has reached another door."
+        yield "If none can be reached: irisdoor trust-backup"
 
 
 @click.command()
@@ -62,7 +93,8 @@ def backup_command(file: Path, verify: bool, home: Path) -> None:
 @click.option("--door", metavar="NAME", help="Make another door of the site, with this name.")
 @click.option("--trust", is_flag=True, help="Admit people before a first sync, as `trust-backup`.")
 @home_option
-def restore(file: Path, door: str | None, trust: bool, home: Path) -> None:
+@json_option
+def restore(file: Path, door: str | None, trust: bool, home: Path, as_json: bool) -> None:
     """Restore a backup.
 
     Into a fresh or ruined home, it replaces the door that made the backup. Into a live home it
@@ -75,26 +107,14 @@ def restore(file: Path, door: str | None, trust: bool, home: Path) -> None:
     from irisdoor.gallery import backup
 
     done = backup.restore(home, file, _passphrase(), door=door, trust=trust)
-    if done.merged:
-        say(f"Merged the {_describe(done.cover)} into door {done.door}.")
-        say(f"People added or changed: {done.merged.people}; erased: {done.merged.erased}.")
-        say("Revocations and erasures made later are not in it; those known here still hold.")
-    else:
-        say(f"Restored the {_describe(done.cover)} as door {done.door}.")
-        say("Revocations and erasures made later are not in it: sync, or make them again.")
-    if done.cover.limited:
-        say("A limited door made this backup, so other doors take nothing from it and will not")
-        say("know a door made from it. To replace a limited door, join an empty home instead.")
-    if done.damaged_copy:
-        say(f"The damaged gallery is kept as {done.damaged_copy}, until the next erasure.")
-    if done.awaiting_sync:
-        say("This door admits nobody until `irisdoor sync` has reached another door.")
-        say("If none can be reached: irisdoor trust-backup")
+    outcome = {"door": done.door, "merged": bool(done.merged), "awaiting_sync": done.awaiting_sync}
+    emit_lines({**_facts(done.cover), **outcome}, _account(done), as_json=as_json)
 
 
 @click.command("trust-backup")
 @home_option
-def trust_backup(home: Path) -> None:
+@json_option
+def trust_backup(home: Path, as_json: bool) -> None:
     """Let a restored door admit people before it has synced.
 
     Anyone who was revoked after the backup was made can then enter here.
@@ -107,7 +127,8 @@ def trust_backup(home: Path) -> None:
 
     with Gallery(home) as gallery:
         changed = backup.trust_backup(gallery)
-    say("This door now admits the backup's people." if changed else "This door was not waiting.")
+    text = "This door now admits the backup's people." if changed else "This door was not waiting."
+    emit({"changed": changed}, text, as_json=as_json)
 
 
 COMMANDS = [backup_command, restore, trust_backup]

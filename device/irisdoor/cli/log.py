@@ -26,7 +26,7 @@ def _line(entry: "Entry") -> str:
         entry.note and f'"{entry.note}"',
         entry.actor and f"by {entry.actor}",
     )
-    return f"{when} {entry.door:8} {entry.event:14} {'  '.join(filter(None, details))}".rstrip()
+    return f"{when} {entry.door:8} {entry.event:20} {'  '.join(filter(None, details))}".rstrip()
 
 
 @click.command("log")

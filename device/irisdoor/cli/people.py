@@ -1,35 +1,16 @@
 """The `people` group, and conflicts between people."""
 
 import json
-import unicodedata
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from irisdoor.cli.common import emit, home_option, json_option, printable, say
+from irisdoor.cli.common import emit, home_option, json_option, say
+from irisdoor.cli.layout import emit_lines, print_table
 
 if TYPE_CHECKING:
     from irisdoor.gallery.people import Person
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    visible = (c for c in text if not unicodedata.combining(c))
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in visible)
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Print users' text in aligned columns."""
-    table = [[c if c.isprintable() else printable(c) for c in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
-    lines = (
-        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in table
-    )
-    click.echo("\n".join(lines))
 
 
 def _dates(person: "Person") -> str:
@@ -38,10 +19,7 @@ def _dates(person: "Person") -> str:
 
 
 def _show(person: "Person", as_json: bool) -> None:
-    if as_json:
-        emit(person.summary(), "", as_json=True)
-        return
-    for label, value in {
+    facts = {
         "name": person.name,
         "id": person.id,
         "status": person.status,
@@ -50,8 +28,8 @@ def _show(person: "Person", as_json: bool) -> None:
         "groups": ", ".join(person.groups) or "none (every door, at any time)",
         "dates": _dates(person) or "no limit",
         "pupil check": "waived" if person.pupil_exempt else "required",
-    }.items():
-        say(f"{label:13}{value}")
+    }
+    emit_lines(person.summary(), (f"{k:13}{v}" for k, v in facts.items()), as_json=as_json)
 
 
 @click.group()
@@ -167,7 +145,8 @@ def set_person(
 @click.argument("name")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @home_option
-def data(name: str, file: Path, home: Path) -> None:
+@json_option
+def data(name: str, file: Path, home: Path, as_json: bool) -> None:
     """Write everything held about a person to a ZIP file, to give to them.
 
     \b
@@ -178,7 +157,8 @@ def data(name: str, file: Path, home: Path) -> None:
 
     with Gallery(home) as gallery:
         person = dossier.write(gallery, name, file)
-    say(f"Wrote {file} for {person.name}. It is not sealed: hand it over, then delete it.")
+    text = f"Wrote {file} for {person.name}. It is not sealed: hand it over, then delete it."
+    emit({"name": person.name, "file": str(file)}, text, as_json=as_json)
 
 
 @click.command("conflicts")

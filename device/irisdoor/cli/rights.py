@@ -89,7 +89,8 @@ def set_group(
 @groups_group.command("remove")
 @click.argument("name")
 @home_option
-def remove_group(name: str, home: Path) -> None:
+@json_option
+def remove_group(name: str, home: Path, as_json: bool) -> None:
     """Remove a group that has no members.
 
     \b
@@ -100,7 +101,7 @@ def remove_group(name: str, home: Path) -> None:
 
     with Gallery(home) as gallery:
         groups.remove(gallery, name)
-    say(f"Removed group {name}.")
+    emit({"removed": name}, f"Removed group {name}.", as_json=as_json)
 
 
 @click.group("holidays")
@@ -129,7 +130,9 @@ def list_holidays(home: Path, as_json: bool) -> None:
         say("No holidays yet: irisdoor holidays add DATE")
 
 
-def _set_holidays(home: Path, first: str, last: str | None, label: str | None) -> str:
+def _set_holidays(
+    home: Path, first: str, last: str | None, label: str | None, as_json: bool
+) -> None:
     from irisdoor.gallery.groups import set_holidays
     from irisdoor.gallery.roster_dates import parse_date
     from irisdoor.gallery.store import Gallery
@@ -137,7 +140,11 @@ def _set_holidays(home: Path, first: str, last: str | None, label: str | None) -
     start, end = parse_date(first), parse_date(last or first)
     with Gallery(home) as gallery:
         set_holidays(gallery, start, end, label)
-    return f"{start:%a} {start}" + (f" to {end:%a} {end}" if last else "")
+    days = f"{start:%a} {start}" + (f" to {end:%a} {end}" if last else "")
+    text = f"No longer a holiday: {days}." if label is None else f"Holiday: {days}."
+    emit(
+        {"first": str(start), "last": str(end), "holiday": label is not None}, text, as_json=as_json
+    )
 
 
 through_option = click.option("--through", metavar="DATE", help="The last day of several.")
@@ -148,26 +155,28 @@ through_option = click.option("--through", metavar="DATE", help="The last day of
 @through_option
 @click.option("--label", default="", help="What the day is called.")
 @home_option
-def add_holiday(day: str, through: str | None, label: str, home: Path) -> None:
+@json_option
+def add_holiday(day: str, through: str | None, label: str, home: Path, as_json: bool) -> None:
     """Add a holiday, or a run of them.
 
     \b
     irisdoor holidays add 2027-12-24 --through 2027-12-26 --label Christmas
     """
-    say(f"Holiday: {_set_holidays(home, day, through, label)}.")
+    _set_holidays(home, day, through, label, as_json)
 
 
 @holidays_group.command("remove")
 @click.argument("day", metavar="DATE")
 @through_option
 @home_option
-def remove_holiday(day: str, through: str | None, home: Path) -> None:
+@json_option
+def remove_holiday(day: str, through: str | None, home: Path, as_json: bool) -> None:
     """Make a holiday an ordinary day again.
 
     \b
     irisdoor holidays remove 2027-12-24
     """
-    say(f"No longer a holiday: {_set_holidays(home, day, through, None)}.")
+    _set_holidays(home, day, through, None, as_json)
 
 
 @click.command()

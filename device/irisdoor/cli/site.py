@@ -6,12 +6,14 @@ from pathlib import Path
 import click
 
 from irisdoor.cli.common import emit, home_option, json_option, say
+from irisdoor.cli.layout import emit_lines
 
 
 @click.command()
 @click.option("--door", required=True, metavar="NAME", help="This door's name, such as front.")
 @home_option
-def init(door: str, home: Path) -> None:
+@json_option
+def init(door: str, home: Path, as_json: bool) -> None:
     """Start a new site, with this as its first door.
 
     Writes door.toml, the site key and an empty gallery. For a further door of the same site,
@@ -24,8 +26,11 @@ def init(door: str, home: Path) -> None:
     from irisdoor.gallery.home import create
 
     with create(home, door) as gallery:
-        say(f"Door {gallery.door} is set up. Its settings are in {home / FILE_NAME}.")
-    say("Next: irisdoor enroll NAME --consent REF")
+        lines = [
+            f"Door {gallery.door} is set up. Its settings are in {home / FILE_NAME}.",
+            "Next: irisdoor enroll NAME --consent REF",
+        ]
+        emit_lines({"door": gallery.door, "home": str(home)}, lines, as_json=as_json)
 
 
 @click.command()

@@ -46,9 +46,11 @@ def explained(path: Path) -> Iterator[None]:
             raise DamagedError(path, str(error)) from error
         if _code(error) == sqlite3.SQLITE_BUSY:
             raise StorageError(f"{path} is busy with another command; try again") from error
+        full = _code(error) == sqlite3.SQLITE_FULL or free_bytes(path.parent) < _RESERVE_BYTES
+        fix = "Make room" if full else "Check the card and the file's owner"
         raise StorageError(
-            f"cannot use {path}: {error}. Nothing was changed. Check the disk's free space and "
-            "the file's owner, then try again."
+            f"cannot use {path}: {'the disk is full' if full else error}. Nothing was changed. "
+            f"{fix}, then try again."
         ) from error
     except UnicodeDecodeError as error:  # SQLite's own message quoted a damaged schema
         raise DamagedError(path, "its schema is unreadable") from error

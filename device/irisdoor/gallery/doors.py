@@ -67,9 +67,9 @@ def set_door(
         gallery.edit(id, values)
         door = from_record(id, gallery.get(id) or {})
         if values:
-            what = ", ".join(door.role if key == "role" else key for key in values)
+            what = ", ".join(f"role {door.role}" if key == "role" else key for key in values)
             event = "door changed" if before else "door added"
-            log.act(gallery, event, note=f"{door.name}: {what if before else door.role}")
+            log.act(gallery, event, reason=what if before else f"role {door.role}", note=door.name)
     return door
 
 

@@ -184,7 +184,9 @@ def _summary(changes: dict[str, Any]) -> str:
     """Rights with their new values. A name or a consent reference may identify, so not those."""
     shown = {**changes, "groups": ", ".join(changes.get("groups", ()))}
     return "; ".join(
-        f"{name}: {shown[name] or 'none'}" if name in ("groups", "starts", "ends") else name
+        f"{name}: {shown[name] or 'none'}"
+        if name in ("groups", "starts", "ends")
+        else f"{name} set"
         for name in changes
     )
 
