@@ -60,7 +60,7 @@ class Cache:
 def _version(sources: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for source in sources:
-        for path in sorted(source.rglob("*")):
+        for path in [source, *sorted(source.rglob("*"))]:
             if path.is_file() and "__pycache__" not in path.parts:
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

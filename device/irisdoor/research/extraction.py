@@ -81,9 +81,13 @@ def extract(
 def _open_cache(root: Path | None, segmenter: Segmenter | None) -> Cache | None:
     if root is None:
         return None
-    sources = [Path(iris.__file__).parent]
-    if segmenter:
-        sources.append(Path(__file__).parent / "papers" / "segmenters")
+    code = Path(iris.__file__).parent
+    papers = [
+        Path(__file__).parent / "papers/segmenters",
+        code / "segment.py",
+        code / "geometry.py",
+    ]
+    sources = papers if segmenter else [code]
     try:
         return Cache.open(root, segmenter.__name__ if segmenter else "door", sources)
     except OSError as error:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, NullLocator
 
 from irisdoor.research.metrics import Floats, Pairs, det_curve
 
@@ -28,6 +28,13 @@ def _against_fmr(title: str, y: str, impostor_pairs: int) -> tuple[Figure, Axes]
     return figure, axes
 
 
+def _up_to_all(axes: Axes, lowest: float) -> None:
+    """A y axis of shares that ends at 100%."""
+    span = max(1 - lowest, 0.01)
+    axes.set_ylim(1 - 1.03 * span, 1 + 0.03 * span)
+    axes.yaxis.set_major_formatter(_PERCENT)
+
+
 def _steps(pairs: Pairs) -> tuple[Floats, Floats]:
     """The DET curve, carried on to an FMR of 1."""
     fmr, fnmr = det_curve(pairs)
@@ -35,7 +42,7 @@ def _steps(pairs: Pairs) -> tuple[Floats, Floats]:
 
 
 def det(curves: Mapping[str, Pairs]) -> Figure:
-    """A curve that runs along the floor has no false non-match there."""
+    """Both axes are logarithmic, so a rate of 0 is drawn on a floor of its own."""
     most = max(pairs.impostor.size for pairs in curves.values())
     figure, axes = _against_fmr("DET", "False non-match rate", most)
     floor = 0.5 / max(pairs.genuine.size for pairs in curves.values())
@@ -47,8 +54,9 @@ def det(curves: Mapping[str, Pairs]) -> Figure:
         fmr = np.maximum(fmr[first:], 1 / pairs.impostor.size)
         lines += axes.step(fmr, np.maximum(fnmr[first:], floor), where="post")
     axes.set(yscale="log", ylim=(0.8 * floor, 1))
-    axes.yaxis.set_major_formatter(_PERCENT)
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    decades = [10.0**-n for n in range(7) if 10.0**-n > 1.5 * floor]
+    axes.set_yticks([*decades, floor], [*map(_PERCENT, decades), "none"])
+    axes.yaxis.set_minor_locator(NullLocator())
     if len(curves) > 1:
         for text in axes.legend(lines, list(curves), loc="upper right").get_texts():
             text.set_parse_math(False)
@@ -60,15 +68,15 @@ def roc(pairs: Pairs) -> Figure:
     fmr, fnmr = _steps(pairs)
     first = np.searchsorted(fmr, 0, "right") - 1
     axes.step(fmr[first:], 1 - fnmr[first:], where="post")
-    axes.yaxis.set_major_formatter(_PERCENT)
+    _up_to_all(axes, 1 - float(fnmr[first]))
     return figure
 
 
 def cmc(shares: Floats) -> Figure:
     figure, axes = _axes("CMC", "Rank", "Probes whose eye is within that rank")
     axes.step(np.arange(1, shares.size + 1), shares, where="post")
+    _up_to_all(axes, float(shares[0]))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(_PERCENT)
     return figure
 
 

@@ -58,7 +58,7 @@ def write_report(path: Path, run: Run, result: Evaluation, *, pictures: bool = F
 <h1>{title}</h1>
 <p>{escape(summary.overview(result.figures))}.<br>Run with {escape(str(run))}.</p>
 <h2>Figures</h2><div class="grid">{"".join(tables)}</div>
-<h2>Curves</h2><p>DET, ROC and scores are over {scored}. A DET curve on the floor has no error.</p>
+<h2>Curves</h2><p>DET, ROC and scores are over {scored}.</p>
 <div class="grid">{"".join(_curve(name, figure) for name, figure in figures.items())}</div>
 <h2>Worst pairs</h2><div class="grid">{"".join(worst)}</div>
 <h2>Images that failed to encode</h2>{f"<ul>{failures}</ul>" if failures else "<p>None.</p>"}
