@@ -9,51 +9,55 @@ from irisdoor.iris.pipeline import Eye
 
 FRAMES_AN_EYE = 5  # more add little to a merged template, and each is stored
 
-# A frame that agrees with no other is enrolled as an eye of its own only when it is this good.
-_TRUSTED_ALONE = 0.2
+# Quality scores. A frame that agrees with no other must be better to stand for an eye by itself.
 _WORTH_KEEPING = 0.05
+_TRUSTED_ALONE = 0.15
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Positions in the eyes that were offered."""
+    """Positions in the eyes that were offered. Good frames that were not needed are in neither."""
 
     groups: list[list[int]]  # the best frames of each eye, best first
-    skipped: dict[int, str]  # why each other frame was left out
+    skipped: dict[int, str]  # what is wrong with each frame that cannot be used
 
 
 def select(eyes: Sequence[Eye]) -> Selection:
     """Sort frames into at most two eyes and keep the best of each."""
-    skipped: dict[int, str] = {}
-    groups: list[list[int]] = []
-    for position in sorted(range(len(eyes)), key=lambda p: -eyes[p].quality.score):
-        eye = eyes[position]
-        if eye.quality.score < _WORTH_KEEPING:
-            skipped[position] = _poor(eye)
-            continue
-        linked = [
-            g for g in groups if any(same_eye(eye.template, eyes[p].template) for p in g[:20])
-        ]
-        groups = [g for g in groups if g not in linked] + [
-            [p for g in linked for p in g] + [position]
-        ]
-    for group in groups:
-        group.sort(key=lambda p: -eyes[p].quality.score)
-    groups.sort(key=lambda group: (-len(group), -eyes[group[0]].quality.score))
-
-    sure = [g for g in groups if len(g) > 1 or eyes[g[0]].quality.score >= _TRUSTED_ALONE]
+    ranked = sorted(range(len(eyes)), key=lambda position: -eyes[position].quality.score)
+    piles = _sort_by_eye(eyes, [p for p in ranked if eyes[p].quality.score >= _WORTH_KEEPING])
+    sure = [
+        pile for pile in piles if len(pile) > 1 or eyes[pile[0]].quality.score >= _TRUSTED_ALONE
+    ]
     if len(sure) > 2 and (len(sure[2]) > 1 or len(sure[1]) == 1):
         raise RefusedError(f"These images show {len(sure)} different eyes, and a person has two.")
-    kept = [group[:FRAMES_AN_EYE] for group in sure[:2]]
-    for group in groups:
-        if group in sure[:2]:
-            skipped |= dict.fromkeys(group[FRAMES_AN_EYE:], "better pictures of this eye were kept")
-        else:
-            skipped[group[0]] = (
-                "matches none of the other pictures" if group in sure else _poor(eyes[group[0]])
-            )
-    return Selection(kept, skipped)
+
+    skipped = {
+        p: f"too poor to enrol ({eyes[p].quality.advice or 'take it again'})" for p in ranked
+    }
+    skipped |= {pile[0]: "matches none of the other pictures" for pile in sure[2:]}
+    usable = {position for pile in sure[:2] for position in pile}
+    return Selection(
+        [pile[:FRAMES_AN_EYE] for pile in sure[:2]],
+        {position: why for position, why in skipped.items() if position not in usable},
+    )
 
 
-def _poor(eye: Eye) -> str:
-    return f"too poor to enrol ({eye.quality.advice or 'take it again'})"
+def _sort_by_eye(eyes: Sequence[Eye], ranked: Sequence[int]) -> list[list[int]]:
+    """Piles of one eye each, largest first. A frame joins those that it matches.
+
+    Two piles become one only through a frame that matches half of the best frames of each, so a
+    single stray match never mixes two eyes.
+    """
+    piles: list[list[int]] = []
+    for position in ranked:
+        template = eyes[position].template
+        joined, apart = [position], []
+        for pile in piles:
+            matches = [same_eye(template, eyes[p].template) for p in pile[:FRAMES_AN_EYE]]
+            if 2 * sum(matches) >= len(matches):
+                joined += pile
+            else:
+                apart.append(pile)
+        piles = [*apart, sorted(joined, key=lambda p: -eyes[p].quality.score)]
+    return sorted(piles, key=lambda pile: (-len(pile), -eyes[pile[0]].quality.score))

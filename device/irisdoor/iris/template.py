@@ -1,5 +1,6 @@
 """The code of one eye."""
 
+import struct
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from irisdoor.errors import StorageError
 
 # Stamped on every stored template. Change it with anything that changes a bit of the code.
-ENCODER = "block-lbp-1"
+ENCODER = "block-lbp-2"
 
 COLUMNS = 256
 ROWS = 16
@@ -16,6 +17,9 @@ SCALES = 4
 WORD_BITS = ROWS * SCALES
 
 Words = NDArray[np.uint64]
+
+_WORD_BYTES = 2 * COLUMNS * 8
+_SPREAD = struct.Struct("<d")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -27,17 +31,14 @@ class Template:
     """
 
     words: Words
+    # How much more this code agrees with others by chance than a sharp eye's does: 1 or more.
+    # In a blurred or striped picture neighbouring bits repeat, and so count for less.
+    spread: float
 
     def planes(self) -> NDArray[np.bool_]:
         """The bits, as (code or mask, SCALES, ROWS, COLUMNS)."""
         bits = np.unpackbits(self.words.view(np.uint8), bitorder="little").view(np.bool_)
         return bits.reshape(2, COLUMNS, ROWS, SCALES).transpose(0, 3, 2, 1)
-
-    @classmethod
-    def from_planes(cls, planes: NDArray[np.bool_]) -> "Template":
-        """The inverse of `planes`."""
-        packed = np.packbits(planes.transpose(0, 3, 2, 1), bitorder="little")
-        return cls(packed.view(np.uint64).reshape(2, COLUMNS))
 
     @property
     def bits(self) -> int:
@@ -45,12 +46,13 @@ class Template:
         return int.from_bytes(self.words[1].tobytes()).bit_count()
 
     def to_bytes(self) -> bytes:
-        """The words as they lie in memory, little-endian on every supported machine."""
-        return self.words.tobytes()
+        """The words, then the spread, all little-endian."""
+        return self.words.tobytes() + _SPREAD.pack(self.spread)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
         """The inverse of `to_bytes`."""
-        if len(data) != 2 * COLUMNS * 8:
+        if len(data) != _WORD_BYTES + _SPREAD.size:
             raise StorageError(f"a template of {len(data)} bytes was not made by {ENCODER}")
-        return cls(np.frombuffer(data, np.uint64).reshape(2, COLUMNS))
+        words = np.ndarray((2, COLUMNS), np.uint64, data)
+        return cls(words, *_SPREAD.unpack_from(data, _WORD_BYTES))
