@@ -25,6 +25,8 @@ def relay(source, sink, cut=None, flip=None):
             moved += len(data)
             sink.sendall(data)
     with suppress(OSError):
+        source.shutdown(socket.SHUT_RD)
+    with suppress(OSError):
         sink.shutdown(socket.SHUT_WR)
     return moved
 

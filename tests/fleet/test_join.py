@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from irisdoor.fleet import keys
+from irisdoor.fleet import contacts, keys
 from irisdoor.gallery import doors
 from irisdoor.gallery import home as homes
 
@@ -71,11 +71,13 @@ def test_retiring_shuts_a_door_out_everywhere(front, machine):
 def test_a_laptop_is_a_peer_that_nobody_waits_for(front, machine):
     laptop, back = machine("laptop"), machine("back")
     laptop.machine.stop()
+    side = machine("side")
+    join(front, "back")
     laptop.ok("clone", "front.test")
-    assert "2 of 2 doors confirmed" in laptop.ok("join", "back.test", "--door", "back")
-    forget_admin(front, back)
-    assert "2 of 2 doors confirmed" in back.ok("revoke", "Ada")
-    laptop.ok("sync", "front")
+    assert "3 of 3 doors confirmed" in laptop.ok("join", "side.test", "--door", "side")
+    forget_admin(front, back, side)
+    assert "3 of 3 doors confirmed" in side.ok("revoke", "Ada")
+    laptop.ok("sync", "back")
     assert laptop.people() == {"Ada": "revoked"}
     assert not laptop.machine.authorized_keys.exists()
 
@@ -98,6 +100,25 @@ def test_an_unknown_host_is_not_handed_the_site_key(front, machine, network):
     network.known_hosts.write_text("")
     assert "Host key verification failed" in front.fails("join", "back.test", "--door", "back")
     assert [file.name for file in back.path.iterdir()] == ["door.toml"]
+
+
+def test_a_join_whose_key_does_not_work_says_so(front, machine):
+    back = machine("back")
+    settings = back.path / "door.toml"
+    right = settings.read_text()
+    settings.write_text(right.replace("/authorized_keys", "/unread"))
+    output = front.fails("join", "back.test", "--door", "back", "--address", back.machine.address)
+    assert "Permission denied" in output
+    settings.write_text(right)
+    assert "2 of 2 doors confirmed" in join(front, "back")
+
+
+def test_keys_that_cannot_be_written_do_not_hold_up_a_revocation(site):
+    site.front.enrol("Ada")
+    site.front.ok("join", "back", "--door", "back")
+    (site.folder / "back/door.toml").write_text("[sync]\nauthorized_keys = 'door.toml/keys'\n")
+    assert "2 of 2 doors confirmed" in site.front.ok("revoke", "Ada")
+    assert "back cannot update its SSH keys" in site.front.fails("sync")
 
 
 def test_a_door_behind_a_jump_host(front, machine, network):
@@ -125,6 +146,11 @@ def test_joining_again_changes_nothing_and_a_dead_door_is_replaced(site):
     states = {(row["role"], row["state"]) for row in rows if row["door"] == "back"}
     assert states == {("limited", "replaced"), ("limited", "in service")}
     assert site.home("back").people() == {"Ada": "active"}
+
+
+def test_an_id_that_starts_like_a_door_record_keeps_its_first_letter(site):
+    with site.front.open() as gallery:
+        assert contacts.door_of(gallery, "d" * 20).id == "d" * 20
 
 
 def test_a_home_in_use_by_another_site_is_left_alone(site):

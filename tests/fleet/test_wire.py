@@ -2,11 +2,14 @@
 
 import io
 import socket
-from concurrent.futures import ThreadPoolExecutor
+import zlib
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from irisdoor.fleet.wire import MAX_BANNER_BYTES, CutError, SyncError, Wire
+
+BOMB = b"\1" + zlib.compress(bytes(10 << 20))
 
 
 @pytest.fixture
@@ -76,12 +79,13 @@ def test_an_unknown_format_is_refused(sockets, wires, sent, problem):
     ("sent", "problem"),
     [
         (b"\xff\xff\xff\xff", "over the limit"),
-        (b"\0\0\0\1\xc1", "malformed"),
+        (b"\0\0\0\2\0\xc1", "malformed"),
         (b"\0\0\0\0", "malformed"),
-        (b"\0\0\0\5\xdd\x7f\xff\xff\xff", "malformed"),
-        ((50_004).to_bytes(4) + b"\x81\xa1x" + b"\x91" * 50_000 + b"\x01", "malformed"),
+        (b"\0\0\0\6\0\xdd\x7f\xff\xff\xff", "malformed"),
+        ((50_005).to_bytes(4) + b"\0\x81\xa1x" + b"\x91" * 50_000 + b"\x01", "malformed"),
+        (len(BOMB).to_bytes(4) + BOMB, "inflates to more"),
     ],
-    ids=["oversized", "bad byte", "empty", "false count", "nested"],
+    ids=["oversized", "bad byte", "empty", "false count", "nested", "bomb"],
 )
 def test_a_bad_message_is_refused(sockets, wires, sent, problem):
     sockets[0].sendall(sent)
@@ -108,6 +112,17 @@ def test_a_refusal_is_read_even_after_the_other_end_has_gone(sockets, wires):
         wires[1].receive(list[int])
     with pytest.raises(CutError):
         wires[1].receive(list[int])
+
+
+def test_an_end_that_trickles_is_given_up_on(sockets, wires):
+    wires[1].timeout_s = 0.2
+    sockets[0].sendall((1000).to_bytes(4))
+    with ThreadPoolExecutor() as pool:
+        receiving = pool.submit(wires[1].receive, list[int])
+        while not wait([receiving], 0.02).done:
+            sockets[0].sendall(b"x")
+    # On a busy machine the trickle itself may pause for too long.
+    assert str(receiving.exception()) in ("the other end is too slow", "no answer for 0 s")
 
 
 def test_an_end_that_neither_talks_nor_listens_times_out(wires):

@@ -50,7 +50,7 @@ def _print_outcome(outcome: "Outcome", dry_run: bool, as_json: bool) -> None:
     if done or as_json:
         emit(record, _summary(done, dry_run) if done else "", as_json=as_json)
     if not done:
-        say(f"{name}: not synced: {outcome.error}", err=True)
+        say(f"{name}: {outcome.error}", err=True)
 
 
 def _print_conflicts(gallery: "Gallery") -> None:
@@ -165,8 +165,8 @@ def join_command(
     terms = join.Terms(name, "limited" if limited else None, address, replace)
     with Gallery(home) as gallery:
         say(f"Joined {_summary(join.join(gallery, target, terms, my_address))}")
+        push_and_report(home)
         _print_doors(gallery)
-    push_and_report(home)
 
 
 @click.command("clone")
@@ -274,7 +274,7 @@ def retire_command(name: str, home: Path) -> None:
         door = members.find(gallery, name)
         members.retire(gallery, door)
         say(f"Retired {door.name}. Whoever has it still holds the site key, and the names, iris")
-        say("data and log that it had. They get nothing newer, and can change nothing.")
+        say("data and log that it had. No door that has confirmed will sync with it again.")
         try:
             push_and_report(home)
         finally:

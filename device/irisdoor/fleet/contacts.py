@@ -11,6 +11,7 @@ import msgspec
 from irisdoor.errors import StorageError
 from irisdoor.gallery import changes, doors
 from irisdoor.gallery.doors import Door
+from irisdoor.gallery.records import DOOR
 from irisdoor.gallery.store import Gallery
 
 
@@ -77,8 +78,8 @@ class Contact:
 
 def contacts(gallery: Gallery, counters: dict[str, int] | None = None) -> list[Contact]:
     """The other replicas in service, judged against `counters` or else against all that is here."""
-    with gallery.read():
-        wanted = offered(gallery) if counters is None else counters
+    with gallery.read() as root:
+        wanted = changes.offered(gallery, root.counters if counters is None else counters)
         others = [door for door in doors.doors(gallery) if door.id != gallery.replica]
         notes = [(door, heard(gallery, door.id)) for door in others if not door.retired]
     return [
@@ -88,11 +89,9 @@ def contacts(gallery: Gallery, counters: dict[str, int] | None = None) -> list[C
     ]
 
 
-def offered(gallery: Gallery) -> dict[str, int]:
-    """The counters of the changes that others take from this replica."""
-    with gallery.read() as root:
-        relays = not gallery.limited
-        return {o: c for o, c in root.counters.items() if relays or o == gallery.replica}
+def door_of(gallery: Gallery, replica: str) -> Door:
+    """A replica, as the site knows it."""
+    return doors.from_record(DOOR + replica, gallery.get(DOOR + replica) or {})
 
 
 def heard(gallery: Gallery, replica: str) -> Heard:

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Annotated
 
 import msgspec
 
 from irisdoor.errors import StorageError
 from irisdoor.fleet import contacts, keys
 from irisdoor.fleet.wire import SyncError, Wire
-from irisdoor.gallery import changes, database, doors, identity, log, merge
+from irisdoor.gallery import changes, database, identity, log, merge
 from irisdoor.gallery.changes import Peer
 from irisdoor.gallery.records import DOOR, RETIRED
 from irisdoor.gallery.store import Gallery
@@ -60,6 +60,7 @@ class Receipt(msgspec.Struct, frozen=True, tag=True):
     tally: Tally
     hello: bytes
     complete: bool
+    trouble: Annotated[str, msgspec.Meta(max_length=5000)] | None
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def exchange(
 ) -> Exchanged:
     """Sync over a greeted wire. `expected` is the replica that the key or address belongs to."""
     wire.seal(gallery.subkey("sync"))
-    ours = changes.hello(gallery)
+    revision, ours = gallery.revision, changes.hello(gallery)
     proof = identity.sign(gallery.root.signing_key, b"session " + wire.outward)
     wire.send(Introduction(ours, proof, dry_run))
     theirs = wire.receive(Introduction)
@@ -101,16 +102,16 @@ def exchange(
         with _writing:
             database.release_reserve(gallery.home)
             merged = merge.merge(gallery, _restored(parts, theirs.hello), peer.replica, dry_run)
-            if not dry_run:
-                keys.install(gallery)
+            trouble = None if dry_run else keys.install(gallery)
     tally = msgspec.convert(merged, Tally, from_attributes=True)
-    now = changes.hello(gallery)
-    wire.send(Receipt(tally, _SAME if now == ours else now, merged.complete))
+    now = _SAME if gallery.revision == revision else changes.hello(gallery)
+    wire.send(Receipt(tally, now, merged.complete, trouble))
     wire.timeout_s += database.WAIT_S + wire.bytes_moved / _MERGE_BYTES_PER_S
     receipt = wire.receive(Receipt)
-    if dry_run:
-        return Exchanged(peer, tally, receipt.tally, settled=True)
-    agreed = _note_contact(gallery, peer.replica, receipt.hello or theirs.hello)
+    agreed = dry_run or _note_contact(gallery, peer.replica, receipt.hello or theirs.hello)
+    if trouble or receipt.trouble:
+        where = gallery.door if trouble else peer.door
+        raise SyncError(f"the changes arrived, but {where} {trouble or receipt.trouble}")
     return Exchanged(peer, tally, receipt.tally, agreed and merged.complete and receipt.complete)
 
 
@@ -173,7 +174,7 @@ def _note_contact(gallery: Gallery, replica: str, hello: bytes) -> bool:
             if peer.replica != replica:
                 raise SyncError("the receipt comes from another door")
             agreed = not changes.diverged(gallery, peer)
-            door = doors.from_record(replica, gallery.get(DOOR + replica) or {})
+            door = contacts.door_of(gallery, replica)
         contacts.remember(
             gallery,
             replica,

@@ -13,16 +13,19 @@ import msgspec
 from msgspec import Meta
 
 from irisdoor import config
-from irisdoor.errors import RefusedError
-from irisdoor.fleet import keys, ssh, sync
+from irisdoor.errors import InputError, RefusedError
+from irisdoor.fleet import contacts, keys, ssh, sync
 from irisdoor.fleet.exchange import Exchanged, exchange
-from irisdoor.fleet.wire import Wire
+from irisdoor.fleet.wire import SyncError, Wire
 from irisdoor.gallery import doors
 from irisdoor.gallery import home as homes
 from irisdoor.gallery.doors import Door, Role
 from irisdoor.gallery.names import clean_name, name_key
 from irisdoor.gallery.records import DOOR, RETIRED, Replica
 from irisdoor.gallery.store import Gallery
+
+# A laptop waits for its door, which first waits for the other doors.
+_PUSH_SILENCES = 4
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,12 @@ def join(gallery: Gallery, target: ssh.Target, terms: Terms, own_address: str | 
         done = exchange(gallery, wire, calling=True, expected=replica)
     if not terms.address:
         sync.remember_route(gallery, replica, target.destination)
+    call = sync.call_to(gallery, contacts.door_of(gallery, replica))
+    if call and (error := sync.attempt(gallery.home, call).error):
+        raise SyncError(
+            f"{done.peer.door} has joined, but this door's own key does not get in at "
+            f"{call.target.destination}: {error}\nMend that, and run this command again."
+        )
     return done
 
 
@@ -85,6 +94,7 @@ def clone(home: Path, target: ssh.Target, name: str, replace: bool = False) -> E
     with ssh.connect(target, "join-serve", config.load(home).sync) as wire:
         wire.send(_Opening(Terms(clean_name(name), "laptop", replace=replace), address))
         with _come_in(home, wire) as gallery:
+            wire.timeout_s *= _PUSH_SILENCES
             done = exchange(gallery, wire, calling=True)
             sync.remember_route(gallery, done.peer.replica, target.destination)
     return done
@@ -99,6 +109,7 @@ def serve(home: Path) -> None:
                 _require_authority(gallery)
                 _take_in(gallery, wire, opening.terms)
                 _publish_self(gallery, None, opening.address)
+                sync.sync(gallery)  # So that every door lets the laptop's key in from the start.
             exchange(gallery, wire, calling=False)
 
 
@@ -113,7 +124,9 @@ def _take_in(gallery: Gallery, wire: Wire, terms: Terms) -> str:
     newcomer = wire.receive(_Newcomer)
     known = next((door for door in doors.doors(gallery) if door.id == newcomer.replica), None)
     stays = newcomer.in_use or known is not None
-    name = clean_name(terms.name or newcomer.name, "door's name (give --door NAME)")
+    if not (terms.name or newcomer.name):
+        raise InputError("the new door has no name yet: give it one with --door NAME")
+    name = clean_name(terms.name or newcomer.name, "door's name")
     if stays:
         _check_stays(gallery, newcomer, known, name)
     namesakes = _namesakes(gallery, newcomer, name, terms.replace)
@@ -174,7 +187,7 @@ def _come_in(home: Path, wire: Wire) -> Gallery:
 
 
 def _publish_self(gallery: Gallery, address: str | None, default: str) -> None:
-    own = sync.own_record(gallery)
+    own = contacts.door_of(gallery, gallery.replica)
     link = keys.link_of(own)
     address = address or (link and link.address) or ("" if own.role == "laptop" else default)
     keys.publish(gallery, own.id, keys.own_link(gallery), address)

@@ -112,12 +112,15 @@ def _quoted(path: Path) -> str:
     return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", str(path.absolute())).replace("%", "%%"))
 
 
-def install(gallery: Gallery) -> None:
-    """Bring known_hosts and authorized_keys into line with the records, at a joined replica."""
+def install(gallery: Gallery) -> str | None:
+    """Bring known_hosts and authorized_keys into line with the records, at a joined replica.
+
+    What went wrong is returned and not raised, because it must never hold up a revocation.
+    """
     linked = [(door, link) for door in doors.doors(gallery) if (link := link_of(door))]
     own = next((door for door, _ in linked if door.id == gallery.replica), None)
     if own is None:
-        return
+        return None
     hosts = [f"irisdoor-{door.id} {key}\n" for door, link in linked for key in link.host_keys]
     callers = [
         (door.id, link.key)
@@ -128,7 +131,8 @@ def install(gallery: Gallery) -> None:
         _replace(gallery.home / _KNOWN_HOSTS_FILE, "".join(hosts).encode())
         _authorize(gallery, callers)
     except OSError as error:
-        raise StorageError(f"cannot update {error.filename or 'SSH keys'}: {error}") from error
+        return f"cannot update its SSH keys: {error}"
+    return None
 
 
 def _authorize(gallery: Gallery, callers: Sequence[tuple[str, str]]) -> None:

@@ -12,7 +12,6 @@ from irisdoor.fleet.exchange import Exchanged, exchange
 from irisdoor.gallery import doors
 from irisdoor.gallery.doors import Door
 from irisdoor.gallery.names import name_key
-from irisdoor.gallery.records import DOOR
 from irisdoor.gallery.store import Gallery
 
 # Enough that doors which do not answer keep none of the others waiting.
@@ -81,7 +80,7 @@ def sync(
 
 def push(gallery: Gallery) -> Confirmation:
     """Sync with every door, and say which have not confirmed what is here now."""
-    counters = contacts.offered(gallery)
+    counters = dict(gallery.root.counters)
     every: list[Outcome] = []
     sync(gallery, report=every.append)
     refused = {o.call.replica for o in every if o.exchanged and o.exchanged.sent.refused}
@@ -94,7 +93,8 @@ def push(gallery: Gallery) -> Confirmation:
             missing.append(
                 contact if call_to(gallery, contact.door) else contact.failed(_NO_ADDRESS)
             )
-    return Confirmation(len(others) + (own_record(gallery).role != "laptop"), missing)
+    at_a_door = contacts.door_of(gallery, gallery.replica).role != "laptop"
+    return Confirmation(len(others) + at_a_door, missing)
 
 
 def unplaced(gallery: Gallery) -> list[Contact]:
@@ -109,11 +109,6 @@ def serve(home: Path, expected: str | None) -> None:
         exchange(gallery, wire, calling=False, expected=expected)
 
 
-def own_record(gallery: Gallery) -> Door:
-    """This replica, as the site knows it."""
-    return doors.from_record(gallery.replica, gallery.get(DOOR + gallery.replica) or {})
-
-
 def call_to(gallery: Gallery, door: Door) -> Call | None:
     """How to reach a door: by the dedicated key if both are joined, else as the admin did."""
     link, note = keys.link_of(door), contacts.heard(gallery, door.id)
@@ -122,7 +117,7 @@ def call_to(gallery: Gallery, door: Door) -> Call | None:
     destination = route or (address and f"ssh://{address}")
     if not destination:
         return None
-    if link and address and keys.link_of(own_record(gallery)):
+    if link and address and keys.link_of(contacts.door_of(gallery, gallery.replica)):
         options = keys.ssh_options(gallery.home, door.id, link)
         return Call(door.name, ssh.Target(destination, options), door.id)
     return Call(door.name, ssh.Target(destination), door.id)
@@ -130,7 +125,7 @@ def call_to(gallery: Gallery, door: Door) -> Call | None:
 
 def remember_route(gallery: Gallery, replica: str, destination: str) -> None:
     """Keep using the admin's way to a door, with its alias and jump hosts, until the door moves."""
-    link = keys.link_of(doors.from_record(replica, gallery.get(DOOR + replica) or {}))
+    link = keys.link_of(contacts.door_of(gallery, replica))
     contacts.remember(gallery, replica, route=destination, route_for=link.address if link else "")
 
 

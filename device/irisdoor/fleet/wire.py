@@ -1,8 +1,9 @@
 """Messages over a pair of pipes.
 
 Each end first writes one line: `irisdoor-sync FORMAT NONCE`. After it come frames: a four-byte
-length and a MessagePack value. Once `seal` is called, a frame is also encrypted and numbered under
-a key made of the site key and both nonces, so only a home of the same site can read or write one.
+length, a byte that says whether the rest is deflated, and a MessagePack value. Once `seal` is
+called, a frame is also encrypted and numbered under a key made of the site key and both nonces, so
+only a home of the same site can read or write one.
 """
 
 import hmac
@@ -11,6 +12,7 @@ import re
 import secrets
 import select
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -29,6 +31,10 @@ MAX_MESSAGE_BYTES = 1 << 20
 MAX_BATCH_BYTES = 8 << 20
 # Records are gathered into batches of about this size: larger saves little and costs memory.
 _BATCH_BYTES = 256 << 10
+# Small messages repeat every door's id, so they share one deflate stream. Large ones are mostly
+# iris texture, which would cost more time than it saves bytes.
+_MAX_DEFLATED_BYTES = 32 << 10
+_PLAIN, _DEFLATED = b"\0", b"\1"
 # A peer that trickles cannot hold a sync for ever: all waits together may last this many time-outs,
 # plus the time that the bytes would take on a very slow link.
 _MAX_SILENCES, _MIN_BYTES_PER_S = 4, 20_000
@@ -67,6 +73,7 @@ class Wire:
         self._hung_up = False
         self._sealer: _Cipher | None = None
         self._opener: _Cipher | None = None
+        self._deflater, self._inflater = zlib.compressobj(), zlib.decompressobj()
         os.set_blocking(writing, False)
 
     def greet(self) -> None:
@@ -95,7 +102,7 @@ class Wire:
     def seal(self, secret: bytes) -> None:
         """Encrypt from here on, and prove to each other that both ends hold `secret`."""
         self._sealer, self._opener = _Cipher(secret, self.outward), _Cipher(secret, self.inward)
-        self.send(None)
+        self._write(_with_length(self._sealer.seal(b"")))
         try:
             self._opener.open(self._read_frame(MAX_MESSAGE_BYTES))
         except InvalidTag:
@@ -105,7 +112,7 @@ class Wire:
 
     def send(self, message: object) -> None:
         """Write one message."""
-        frame = msgspec.msgpack.encode(message)
+        frame = self._deflate(msgspec.msgpack.encode(message))
         if self._sealer:
             frame = self._sealer.seal(frame)
         self._write(_with_length(frame))
@@ -127,10 +134,10 @@ class Wire:
         expected: Any = kind | _Refusal
         try:
             plain = self._opener.open(frame) if self._opener else frame
-            message = msgspec.msgpack.decode(plain, type=expected)
+            message = msgspec.msgpack.decode(self._inflate(plain), type=expected)
         except InvalidTag:
             raise SyncError("a message was damaged on the way") from None
-        except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        except (ValueError, msgspec.DecodeError, RecursionError, zlib.error) as error:
             raise SyncError(f"a message is malformed: {error}") from error
         if isinstance(message, _Refusal):
             raise SyncError(f"the other end refused: {message.reason[:500]}")
@@ -168,6 +175,19 @@ class Wire:
                 )
         spool.seek(0)
         return _unspool(spool, _Cipher(key, b""))
+
+    def _deflate(self, data: bytes) -> bytes:
+        if len(data) > _MAX_DEFLATED_BYTES:
+            return _PLAIN + data
+        return _DEFLATED + self._deflater.compress(data) + self._deflater.flush(zlib.Z_SYNC_FLUSH)
+
+    def _inflate(self, frame: bytes) -> bytes:
+        if not frame.startswith(_DEFLATED):
+            return frame[1:]
+        data = self._inflater.decompress(frame[1:], _MAX_DEFLATED_BYTES + 1)
+        if len(data) > _MAX_DEFLATED_BYTES:
+            raise ValueError("it inflates to more than the limit")
+        return data
 
     def _read_frame(self, limit_bytes: int) -> bytes:
         size = int.from_bytes(self._read(4))

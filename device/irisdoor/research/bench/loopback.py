@@ -101,7 +101,7 @@ class Network:
         self.known_hosts = folder / "known_hosts"
         self.ssh_config.write_text(
             f'UserKnownHostsFile "{self.known_hosts}"\nGlobalKnownHostsFile /dev/null\n'
-            f'IdentityAgent none\nIdentitiesOnly yes\nIdentityFile "{folder}/no-default-key"\n'
+            "IdentityAgent none\nIdentitiesOnly yes\nIdentityFile none\n"
             f"User {getpass.getuser()}\n"
         )
 

@@ -3,29 +3,32 @@
 import re
 import shlex
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import click
-import numpy as np
 
+from irisdoor.door import client
 from irisdoor.errors import RefusedError
 from irisdoor.fleet import keys
-from irisdoor.gallery import enrolment, people
 from irisdoor.gallery import home as homes
+from irisdoor.gallery import people
 from irisdoor.gallery.store import Gallery
 from irisdoor.gallery.view import View
-from irisdoor.iris import lbp
 from irisdoor.iris.selection import FRAMES_AN_EYE
-from irisdoor.iris.strip import STRIP_SHAPE, Strip
+from irisdoor.research.bench.gallery import add_members
 from irisdoor.research.bench.loopback import Machine, Network
 
 _FRAME_S = 1 / 14  # The reference camera's: a door looks at its gallery once a frame.
 _REPEATS = 5
+_START_TIMEOUT_S = 600
 
 
 class Figure(NamedTuple):
@@ -43,10 +46,17 @@ def two_doors(network: Network, size: int, strips_an_eye: int) -> Iterator[Figur
     homes.create(front.home, "front").close()
     _run(front, "join", f"back{size}.test", "--door", "back", "--my-address", front.address)
     back.forget_admin()
-    ids = _populate(front.home, size, strips_an_eye)
+    with Gallery(front.home) as gallery:
+        ids = add_members(gallery, size, strips_an_eye)
     first_s, moved = _measured_sync(front)
     what = f"First sync, {size:,} people, {moved / 1e6:,.0f} MB"
     yield Figure(what, first_s, "s", 10 if size <= 300 else None)
+    with _daemon(back.home):
+        yield from _in_service(front, back, ids)
+
+
+def _in_service(front: Machine, back: Machine, ids: Sequence[str]) -> Iterator[Figure]:
+    size = len(ids)
     idle_s = statistics.median(_run(front, "sync") for _ in range(_REPEATS))
     yield Figure(f"Nothing new, {size:,} people", idle_s, "s", 1)
     yield Figure(f"Nothing new, {size:,} people, traffic", _measured_sync(front)[1] / 1e3, "kB", 10)
@@ -75,21 +85,27 @@ def many_doors(network: Network, count: int) -> Iterator[Figure]:
     yield Figure(f"Nothing new, one pair among {count} doors, traffic", kilobytes, "kB", 10)
 
 
-def _populate(home: Path, size: int, strips_an_eye: int) -> list[str]:
-    """People with two eyes each. Sync treats eyes as bytes, so all can have the same."""
-    pixels = np.random.default_rng(0).integers(0, 256, (strips_an_eye, *STRIP_SHAPE), np.uint8)
-    strips = [Strip(each, np.ones(STRIP_SHAPE, bool)) for each in pixels]
-    packed, templates = [strip.to_bytes() for strip in strips], lbp.derive_templates(strips)
-    with Gallery(home) as gallery, gallery.write():
-        people.upsert(gallery, [people.Edit(f"Member {n}", consent="form") for n in range(size)])
-        ids = [person.id for person in people.everyone(gallery)]
-        for id in ids:
-            enrolment.store_eyes(gallery, id, [packed] * 2, [templates] * 2)
-    return ids
+@contextmanager
+def _daemon(home: Path) -> Iterator[None]:
+    """The real daemon, on mock pins and before an empty porch."""
+    command = [sys.executable, "-m", "irisdoor.research.bench.daemon", "--serve", str(home)]
+    with subprocess.Popen(command) as daemon:
+        try:
+            deadline = time.monotonic() + _START_TIMEOUT_S
+            while (client.status(home) or {}).get("camera") != "watching":
+                if daemon.poll() is not None or time.monotonic() > deadline:
+                    raise RefusedError("the daemon did not start")
+                time.sleep(0.2)
+            yield
+        finally:
+            daemon.terminate()
 
 
 def _revocation_s(admin: Machine, view: View, id: str) -> float:
-    """From starting `revoke` at one door to the first frame at which the other refuses."""
+    """From starting `revoke` at one door to the first frame at which the other refuses.
+
+    Nobody stands at the daemon, so the call by which it decides is made here, on its gallery.
+    """
     if not view.decide(id, time.time()).granted:
         raise RefusedError("the member was refused before the revocation")
     with ThreadPoolExecutor(1) as pool:
