@@ -1,6 +1,8 @@
 """`run --replay`, and what the door's commands refuse."""
 
 import json
+import os
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from irisdoor.cli import main
+from irisdoor.research.training.split import held_out
 from irisdoor.simulate.eyes import random_pose, render_eye
 
 
@@ -94,3 +97,31 @@ def test_without_a_daemon_the_commands_say_so(cli, door_home):
         result = cli(*command)
         assert (result.exit_code, "not running" in result.output) == (1, True)
     assert "pupil liveness check is off" in cli("status").output
+
+
+@pytest.mark.skipif("IRISDOOR_DATA" not in os.environ, reason="IRISDOOR_DATA is not set")
+def test_real_members_enter_and_real_strangers_do_not(cli):
+    subjects = sorted(Path(os.environ["IRISDOOR_DATA"], "eyes/casia-interval").iterdir())
+    members, probes = {subject.name for subject in subjects[::2]}, {}
+    for subject in subjects:
+        eyes = [sorted(eye.iterdir()) for eye in subject.iterdir()]
+        enrolled = [path for eye in eyes for path in eye[:3] if subject.name in members]
+        if enrolled:
+            cli("enroll", subject.name, "--consent", "test", "--images", *enrolled)
+        probes |= {path: subject.name for eye in eyes for path in eye if path not in enrolled}
+    result = cli("run", "--replay", *probes, "--mock-gpio", "--no-liveness", "--json")
+    lines = [json.loads(line) for line in result.stdout.splitlines()]
+    admitted = [
+        (subject, line["person"] if line["event"] == "granted" else None)
+        for subject, line in zip(probes.values(), filter(lambda x: "path" in x, lines), strict=True)
+    ]
+    own = [(subject, name) for subject, name in admitted if subject in members]
+    untrained = [name == subject for subject, name in own if held_out(subject)]
+    opened = sum(name == subject for subject, name in own)
+    print(
+        f"{len(members)} members: {opened} of {len(own)} images open ({sum(untrained)} of "
+        f"{len(untrained)} of held-out subjects); {len(admitted) - len(own)} strangers' images"
+    )
+    assert all(name in (None, subject) for subject, name in admitted)
+    assert opened >= 0.9 * len(own)
+    assert lines.count({"event": "relay", "on": True}) == opened

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from irisdoor.hardware.camera import Frame
 from irisdoor.hardware.signals import Output
 from irisdoor.iris.locate import IRIS_PX, locate
+from irisdoor.iris.segment import segment
 
 _GRID = (18, 32)
 # A cell has changed if its mean moved this many grey levels: more than noise or lamp flicker.
@@ -37,8 +38,10 @@ class Presence:
         self._searched[bank] = cells
         # An iris that is smaller than the door can read is a passer-by's.
         smallest, largest = (size / glance.scale for size in IRIS_PX)
-        found = locate(glance.image, iris_px=(smallest, largest))
-        return any(2 * circle.radius >= smallest for circle in found)
+        # The locator takes many round things for eyes, so the segmenter must agree.
+        guesses = locate(glance.image, iris_px=(smallest, largest))
+        found = (segment(glance.image, guess) for guess in guesses)
+        return any(eye and 2 * eye.limbus_circle.radius >= smallest for eye in found)
 
     def forget(self) -> None:
         """Look again even if nothing moves: somebody may be holding still for another try."""

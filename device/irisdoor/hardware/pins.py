@@ -67,9 +67,9 @@ class Board:
 class _ForgetfulPin(MockPin):
     """A mock pin whose history does not grow while a daemon runs on it."""
 
-    def _set_state(self, value: bool) -> None:
-        super()._set_state(value)
+    def _change_state(self, value: bool) -> bool:
         del self.states[:-16]
+        return super()._change_state(value)
 
 
 class MockBoard(Board):
