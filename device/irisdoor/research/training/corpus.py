@@ -1,23 +1,21 @@
-"""Gathers examples from folders of eyes, with masks or without, and from the renderer."""
+"""Gathers examples from folders of eyes, with masks or without."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from irisdoor.errors import InputError
-from irisdoor.iris.geometry import Circle, Image
 from irisdoor.iris.images import list_images, read_image
+from irisdoor.iris.matcher import same_eye
+from irisdoor.iris.pipeline import find_eyes
 from irisdoor.research import datasets
 from irisdoor.research.datasets import Sample
-from irisdoor.research.training.labels import IRIS_PX, Example, from_mask
+from irisdoor.research.training.labels import Example, from_mask
 from irisdoor.research.training.split import held_out
-from irisdoor.simulate.eyes import random_pose, render_eye
-from irisdoor.simulate.faces import render_face
 
-FIRST_IDENTITY = 1_000_000  # the tests, the demo and the benchmarks render lower numbers
+_WITNESSES = 12
 
 
 def _training_share(eyes: Path) -> list[Sample]:
@@ -42,18 +40,15 @@ def masked(eyes: Path, masks: Path) -> Iterator[Example]:
         raise InputError(f"{masks} holds no usable mask named like an image of {eyes}.")
 
 
-def rendered_eye(seed: int) -> Example:
-    """A rendered eye in a hard pose."""
-    shape = (300, 400)
-    pose = random_pose(np.random.default_rng(seed), shape, IRIS_PX, hard=True)
-    eye = render_eye(FIRST_IDENTITY + seed // 4, pose, shape)
-    return Example(eye.image, eye.mask * np.uint8(255), eye.pupil, eye.limbus)
-
-
-def rendered_face(seed: int) -> tuple[Image, list[Circle]]:
-    """A small rendered face, and its irises."""
-    shape, identity = (400, 512), FIRST_IDENTITY + seed // 4
-    pose = random_pose(np.random.default_rng(seed), shape, 30, hard=True)
-    pose = replace(pose, optics=replace(pose.optics, blur_px=0.5, smear_px=0))
-    face = render_face((identity, identity), pose, shape)
-    return face.image, [Circle.of(eye.limbus) for eye in face.eyes]
+def model_labelled(eyes: Path) -> Iterator[Example]:
+    """Eyes labelled by the installed networks, where most other pictures of the eye bear that out."""
+    samples = _training_share(eyes)
+    for positions in datasets.by_eye(samples).values():
+        images = (samples[position].read() for position in positions)
+        found = [(image, seen[0]) for image in images if (seen := find_eyes(image))]
+        for image, eye in found:
+            others = [other for _, other in found if other is not eye][:_WITNESSES]
+            if others and np.mean([same_eye(eye.template, o.template) for o in others]) > 0.75:
+                shape = eye.segmentation
+                mask = shape.mask(image.shape) * np.uint8(255)
+                yield Example(image, mask, shape.pupil, shape.limbus).standard()

@@ -33,11 +33,16 @@ def _eye(rng: Generator, example: Example) -> tuple[Floats, list[Floats]]:
     pupil, limbus = _disc(example.pupil, x, y), _disc(example.limbus, x, y)
 
     if rng.random() < 0.35:  # irises differ in tone far more than skin and sclera do
-        light *= 1 + np.float32(rng.uniform(-0.5, 0.25)) * cv2.blur(usable, (9, 9))
+        light *= 1 + np.float32(rng.uniform(-0.45, 0.35)) * cv2.blur(usable, (9, 9))
+    if rng.random() < 0.25:  # under some lights the sclera is hardly brighter than the iris
+        tone = float((light * usable).sum() / (usable.sum() + 1))
+        light -= np.float32(rng.uniform(0.3, 0.85)) * np.maximum(cv2.blur(light, (5, 5)) - tone, 0)
     if rng.random() < 0.3:  # a pupil may be black, washed out by flare, or lit from within
         tone = rng.choice([0.3, 0.3, 0.8]) * rng.random() * float(np.median(light[::8, ::8]))
         hole = np.clip(4 * pupil - 1.5, 0, 1) * (light < light.mean() * rng.choice([0.6, 9]))
         light += (np.float32(tone) - light) * hole
+    if rng.random() < 0.25:
+        _droop(rng, light, usable, limbus)
     shape, nominal = (CROP_PX, CROP_PX), Circle(CROP_PX / 2, CROP_PX / 2, CROP_PX / CROP_RADII)
     if rng.random() < 0.2:
         cover = spoil.strands(rng, shape, nominal)
@@ -55,8 +60,9 @@ def _eye(rng: Generator, example: Example) -> tuple[Floats, list[Floats]]:
 def _places(rng: Generator, example: Example, off_target: bool) -> tuple[Floats, Floats]:
     """Where in the example each pixel of the crop comes from."""
     limbus = Circle.of(example.limbus)
-    pitch = limbus.radius * CROP_RADII / CROP_PX * np.exp(rng.normal(0, 0.09))
-    centre = rng.normal(limbus[:2], 0.09 * limbus.radius)
+    error = rng.choice([0.06, 0.2], p=[0.8, 0.2])  # the locator is seldom far out
+    pitch = limbus.radius * CROP_RADII / CROP_PX * np.exp(rng.normal(0, error))
+    centre = rng.normal(limbus[:2], 0.8 * error * limbus.radius)
     if off_target:
         away = rng.uniform(0, 2 * np.pi)
         pitch *= rng.uniform(0.3, 0.8)
@@ -90,6 +96,17 @@ def _disc(contour: Floats, x: Floats, y: Floats) -> Floats:
     reach, angle = cv2.cartToPolar(x - centre[0], y - centre[1])
     depth = radii.astype(np.float32).take((angle * (128 / np.pi) + 0.5).astype(np.intp)) - reach
     return np.asarray(1 / (1 + cv2.exp(np.minimum(-depth / _EDGE_PX, 30))), np.float32)
+
+
+def _droop(rng: Generator, light: Floats, usable: Floats, limbus: Floats) -> None:
+    """Pull a lid that already touches the iris farther down, over the pupil too."""
+    lid, top = (int(np.argmax(plane.max(axis=1) > 0.5)) for plane in (usable, limbus))
+    if lid > top + 5:
+        drop = int(rng.integers(8, 36))
+        edge = lid + drop + 3 - CROP_PX / 2 + rng.uniform(0.001, 0.004) * _X**2
+        cover = np.clip((edge - _Y) / 4, 0, 1)
+        light += (light[np.maximum(np.arange(CROP_PX) - drop, 0)] - light) * cover
+        usable *= cover < 0.3
 
 
 def _cut(rng: Generator, light: Floats, usable: Floats) -> None:

@@ -45,7 +45,7 @@ class _Lessons(IterableDataset[tuple[Tensor, ...]]):
         while True:
             shape = scenes.SHAPES[rng.integers(len(scenes.SHAPES))]
             yield (
-                *default_collate([scenes.lesson(rng, shape, picture) for _ in range(_BATCH)]),
+                *default_collate([scenes.lesson(rng, shape, picture) for _ in range(2 * _BATCH)]),
                 *default_collate([crops.lesson(rng, example()) for _ in range(_BATCH)]),
             )
 
@@ -55,7 +55,7 @@ def _locator_loss(answer: Tensor, truth: Tensor) -> Tensor:
     found = functional.binary_cross_entropy_with_logits(answer[:, :1], on_iris, reduction="sum")
     miss = (answer[:, 1:] - truth[:, 1:]).abs()
     placed = miss[:, :2].sum(1, keepdim=True) / truth[:, 3:].exp() + 2 * miss[:, 2:]
-    return (found + 2 * (placed * on_iris).sum()) / (on_iris.sum() + _BATCH)
+    return (found + 2 * (placed * on_iris).sum()) / (on_iris.sum() + len(truth))
 
 
 def _segmenter_loss(answer: Tensor, truth: Tensor) -> Tensor:
@@ -76,7 +76,7 @@ def fit(
     batches = DataLoader(
         _Lessons(sources, faces), batch_size=None, num_workers=workers, pin_memory=_DEVICE == "cuda"
     )
-    networks.to(_DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    networks.to(_DEVICE, memory_format=torch.channels_last).train()
     optimiser = torch.optim.AdamW(networks.parameters(), weight_decay=0.03, fused=True)
     start = time.monotonic()
     with tqdm(total=100, unit="%", mininterval=10) as progress:
