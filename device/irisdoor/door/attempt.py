@@ -129,7 +129,7 @@ class Attempt:
             self._refused = Refused(verdict.reason.value)
             return self._refused
         if self._checked:
-            self._follow(frame, eyes, verdict, matcher)
+            self._follow(frame, eyes, matcher)
             self._refused = self._spoof(final=False)
         guidance = Guidance(eyes[0].quality.advice if eyes else None, bool(eyes))
         return self._refused or self._identified() or guidance
@@ -151,11 +151,11 @@ class Attempt:
             self._unmatched = max(self._unmatched, verdict.reason, key=_TELLING.index)
         return verdict
 
-    def _follow(self, frame: Frame, eyes: list[Eye], verdict: Verdict, matcher: Matcher) -> None:
+    def _follow(self, frame: Frame, eyes: list[Eye], matcher: Matcher) -> None:
         time_s = frame.start_s + frame.readout_s / 2
         self._tracks = [t for t in self._tracks if time_s - t.seen_s <= LOST_AFTER_S]
         free = list(self._tracks)
-        for position, eye in enumerate(eyes):
+        for eye in eyes:
             if track := next((t for t in free if t.follows(eye)), None):
                 free.remove(track)
             elif len(self._tracks) < MAX_TRACKS:
@@ -165,9 +165,9 @@ class Attempt:
                 continue
             lit = self._lights.on(frame, *_cornea_rows([eye], len(frame.image)))
             track.add(frame.image, eye, time_s, lit)
-            if verdict.owner and verdict.eye == position and track.claims != verdict.owner:
-                track.claims = verdict.owner
-                track.risk = self._settings.recording_risk * self._retries.next_share(verdict.owner)
+            if self._match and track.claims != track.owner == (person := self._match.person):
+                track.claims = person
+                track.risk = self._settings.recording_risk * self._retries.next_share(person)
 
     def _is_exempt(self) -> bool:
         return self._match is not None and self._match.person in self._exempt
@@ -182,7 +182,7 @@ class Attempt:
 
     def _awaited(self, person: str) -> list[Check] | None:
         """What the most advanced eye that matched this person has yet to pass."""
-        tracks = [t for t in self._tracks if t.claims == person]
+        tracks = [t for t in self._tracks if t.claims == t.owner == person]
         lacking = (t.awaited(person, exempt=self._is_exempt()) for t in tracks)
         return min(lacking, key=len, default=None)
 
@@ -210,7 +210,9 @@ class Attempt:
         if self._match is None:
             return Refused(_joined(self._unmatched.value, fault))
         awaited = self._awaited(self._match.person)
-        reason = "liveness not shown: " + (", ".join(awaited) if awaited else "the eye was lost")
+        reason = "liveness not shown: " + (
+            ", ".join(awaited) if awaited else "no one eye stayed in view"
+        )
         return Refused(_joined(reason, fault), self._match.person)
 
 

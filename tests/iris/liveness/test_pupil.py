@@ -57,19 +57,19 @@ def test_ink_beside_a_living_wedge_is_left_out_of_the_match():
 
 
 @pytest.mark.parametrize(
-    ("dilation", "answers"),
+    ("dilation", "answers", "ignores"),
     [
-        (lambda t: 0.42 - 0.1 * max(0, t - 0.25), True),
-        (lambda t: 0.42, False),
-        (lambda t: 0.42 + 0.1 * max(0, t - 0.25), False),
-        (lambda t: 0.42 - 0.1 * t, False),  # it was shrinking before the pulse
+        (lambda t: 0.42 - 0.1 * max(0, t - 0.25), True, False),
+        (lambda t: 0.42, False, True),
+        (lambda t: 0.42 + 0.1 * max(0, t - 0.25), False, True),
+        (lambda t: 0.42 - 0.1 * t, False, False),  # it was shrinking before the pulse
     ],
 )
-def test_only_a_fall_that_follows_the_pulse_counts(dilation, answers):
+def test_only_a_fall_that_follows_the_pulse_counts(dilation, answers, ignores):
     reflex, times_s = Reflex(0.0, []), np.arange(-0.25, 1.3, 0.125)
     poses = (replace(WIDE, dilation=dilation(t), seed=n) for n, t in enumerate(times_s))
     seen = [
         reflex.add(sample(render_eye(1, p).image, t)) for p, t in zip(poses, times_s, strict=True)
     ]
     assert any(s and s.living for s in seen) == answers
-    assert reflex.ignored != answers
+    assert reflex.ignored == ignores

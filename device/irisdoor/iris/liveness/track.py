@@ -37,8 +37,8 @@ class Track:
     def __init__(self, first: Eye, time_s: float, settings: Liveness, matcher: Matcher) -> None:
         self._anchor, self._settings = first.template, settings
         self.seen_s = time_s
-        self.claims: str | None = None  # whom the visit's match has taken this eye for
-        self.risk: float | None = None  # its share of the recording risk
+        self.claims: str | None = None  # whom both this eye and the visit as a whole have matched
+        self.risk = 0.0  # its share of the recording risk, once it claims somebody
         self.challenge = Challenge()
         self._draw = -1
         self._print_votes = self._stretch_votes = 0
@@ -49,7 +49,7 @@ class Track:
     def rematch(self, matcher: Matcher) -> None:
         """Forget whom this eye matched, because the gallery has changed."""
         self._whole, self._stretched = matcher.visit(), matcher.visit()
-        self._whole_owner: str | None = None
+        self.owner: str | None = None
         self._stretched_owner: str | None = None
 
     def follows(self, eye: Eye) -> bool:
@@ -64,8 +64,8 @@ class Track:
         """Take in a frame. `lit` is the draw that alone lit the eye, and its bank."""
         self.seen_s = time_s
         runs = self._settings.runs
-        if self._whole_owner is None:
-            self._whole_owner = self._whole.judge([eye.template]).owner
+        if self.owner is None:
+            self.owner = self._whole.judge([eye.template]).owner
         if runs(Check.PRINT) and abs(self._print_votes) < PRINT_VOTES:
             self._print_votes += 1 if looks_printed(image, eye.segmentation) else -1
         closeup = Closeup.of(image, eye.segmentation)
@@ -90,9 +90,9 @@ class Track:
 
     def awaited(self, person: str, *, exempt: bool) -> list[Check]:
         """The checks that this eye has yet to pass as this person's."""
-        own = self._whole_owner == person
+        own = self.owner == self.claims == person
         passed = {
-            Check.GLINT: own and self.risk is not None and self.challenge.passed(self.risk),
+            Check.GLINT: own and self.challenge.passed(self.risk),
             Check.PUPIL: (own and exempt) or (self._reacted() and self._stretched_owner == person),
             Check.PRINT: own and self._print_votes <= -PRINT_VOTES,
         }
