@@ -146,6 +146,26 @@ def test_weighted_mean_euclidean_distance_ignores_a_patch_that_either_rejects():
     assert riesz.weighted_euclidean(np.zeros_like(known), known, weights) == (3 * 5 + 4 * 12) / 7
 
 
+def test_a_patch_that_changes_between_an_eyes_images_stops_counting():
+    """The noise is as strong as lashes, so only learning can tell that it is worthless."""
+    rng = np.random.default_rng(0)
+
+    def spoilt(image):
+        noisy = image.copy()
+        noisy[:100] = ndimage.zoom(rng.integers(0, 256, (20, 64), np.uint8), 5, order=1)
+        return noisy
+
+    eyes = [(spoilt(image), hough(image)) for image, _ in segmented_eyes()[:20]]
+
+    def same_eye_distance(method):
+        codes = [method.describe(*each) for each in eyes]
+        classify = method.fit(codes[::2], np.arange(0, 20, 2) // 5, seed=0)
+        return classify(codes[1::2]).distances.min(axis=1).mean()
+
+    with_patches, whole = (same_eye_distance(Riesz(code="rfic1", patches=p)) for p in (True, False))
+    assert with_patches < 0.8 * whole
+
+
 def test_c_means_finds_two_blobs():
     points = noise(200, 2) + np.repeat([[0, 0], [10, 5]], 100, axis=0)
     centres = fuzzy.c_means(points, np.array([[4.0, 2], [6, 3]]))

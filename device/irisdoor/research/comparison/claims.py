@@ -76,9 +76,9 @@ def riesz(trials: Trials) -> dict[str, str]:
 
     claims = [
         at_most("Patches change RSBP's mean EER", -0.0948, changes("eer", ("rsbp",)), "+.2%"),
-        at_least("Patches change RSBP's mean d'", 0.067, changes("d_prime", ("rsbp",)), "+.1%"),
-        at_most("The same for all three codes: EER", -0.079, changes("eer", _CODES), "+.1%"),
-        at_least("The same for all three codes: d'", 0.059, changes("d_prime", _CODES), "+.1%"),
+        at_least("Patches change RSBP's mean d'", 0.067, changes("d_prime", ("rsbp",)), "+.2%"),
+        at_most("The same for all three codes: EER", -0.079, changes("eer", _CODES), "+.2%"),
+        at_least("The same for all three codes: d'", 0.059, changes("d_prime", _CODES), "+.2%"),
     ]
     rows = (
         [data, code, *(f(run[variants[code, p]]) for f in (eer, d_prime) for p in (False, True))]

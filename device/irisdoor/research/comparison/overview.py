@@ -60,8 +60,8 @@ def tables(trials: Trials) -> dict[str, str]:
             others,
         ),
         "sizes": table(
-            ("Set", "All subjects", "Held-out subjects"),
-            ([name, _size(samples, trials), _size(trials.held_out[name], trials)]
+            ("Set", "All subjects", "Not trained on"),
+            ([name, _size(samples, trials), _size(trials.unseen(name), trials)]
              for name, samples in trials.everyone.items()),
         ),
     }  # fmt: skip

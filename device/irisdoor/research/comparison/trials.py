@@ -38,14 +38,16 @@ class Trials:
     held_out: dict[str, list[Sample]]
     settings: Settings
 
+    def unseen(self, data: str) -> list[Sample]:
+        return self.everyone[data] if data == V1 else self.held_out[data]
+
     def run(
         self, paper: str, data: str, methods: Iterable[Method], train_share: float | None = None
     ) -> dict[Method, Both]:
         """The door's segmentation sees only subjects that its model was not trained on."""
         variants = list(dict.fromkeys(methods))
         settings = replace(self.settings, train_share=train_share or self.settings.train_share)
-        unseen = self.everyone[data] if data == V1 else self.held_out[data]
-        door = scores(unseen, variants, settings, None)
+        door = scores(self.unseen(data), variants, settings, None)
         own = scores(self.everyone[data], variants, settings, PAPERS[paper][1])
         return dict(zip(variants, map(Both, door, own), strict=True))
 

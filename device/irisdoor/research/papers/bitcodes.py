@@ -76,3 +76,8 @@ def by_shift(probe: Words, known: Words, weights: Floats | None = None) -> NDArr
         known.reshape(len(known), 2, patches, -1),
         weights,
     )
+
+
+def aligned(code: Words, reference: Words) -> Words:
+    """The code, at the shift that brings it nearest to the reference."""
+    return np.roll(code, int(by_shift(code, reference[None]).argmin()) - SHIFTS, axis=2)

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import euclidean_distances
 
 from irisdoor.config.section import Section
@@ -13,6 +14,7 @@ from irisdoor.iris.segment import Segmentation
 from irisdoor.research import metrics
 from irisdoor.research.metrics import Integers
 from irisdoor.research.papers import bitcodes, fuzzy
+from irisdoor.research.papers.bitcodes import Words
 from irisdoor.research.papers.patterns import block_numbers
 from irisdoor.research.papers.strips import Bits, Sheet, convolve, gabor_pair
 from irisdoor.research.protocol import Answers, Classifier, nearest_of_each_eye
@@ -21,8 +23,8 @@ STRIP_SHAPE = (64, 256)
 TRACKS, SECTORS = 2, 8
 _KERNEL_PX = 15
 _CLASSES = 5
-# A bit is fragile where its response is among this share of the weakest in the iris.
-_WEAK = 0.25
+# Quantiles of a response in one iris. Noise flips the weak; lashes and glints give the strong.
+_WEAK, _STRONG = 0.25, 0.9
 _ORIENTATIONS = np.array([list(bits) for bits in ("000", "001", "011", "111", "110", "100")]) == "1"
 _GABOR_ODD = gabor_pair(16)[1]
 
@@ -50,7 +52,8 @@ def dominant_orientation(components: Floats) -> Integers:
 
 class Code(NamedTuple):
     features: NDArray[Any]  # packed bits, or (patch, bin) histograms
-    fragility: Floats  # (patch, component): the share of bits that are weak or hidden
+    signs: Words  # the RFiC1 code, on which fragility is learnt
+    profile: Floats
 
 
 class Riesz(Section, frozen=True):
@@ -65,16 +68,17 @@ class Riesz(Section, frozen=True):
         sheet = Sheet.of(image, segmentation, STRIP_SHAPE)
         plane = sheet.filled()
         components = responses(plane)
-        signs, fragility = components > 0, _fragility(components, sheet.mask)
+        signs = components > 0
+        rfic1, profile = bitcodes.pack(signs, sheet.mask, TRACKS), _profile(components, sheet.mask)
         if self.code == "rfic1":
-            return Code(bitcodes.pack(signs, sheet.mask, TRACKS), fragility)
+            return Code(rfic1, rfic1, profile)
         steered = np.moveaxis(_ORIENTATIONS[dominant_orientation(components)], -1, 0)
         if self.code == "rfic2":
             bits = np.concatenate([steered, signs[:2], [convolve(plane, _GABOR_ODD) > 0]])
-            return Code(bitcodes.pack(bits, sheet.mask, TRACKS), fragility)
+            return Code(bitcodes.pack(bits, sheet.mask, TRACKS), rfic1, profile)
         pattern = np.packbits(np.concatenate([signs, steered]), axis=0)[0]
         magnitude = np.hypot(components[0], components[1]) * sheet.mask
-        return Code(self._histograms(pattern, magnitude), fragility)
+        return Code(self._histograms(pattern, magnitude), rfic1, profile)
 
     def _histograms(self, pattern: Image, magnitude: Floats) -> Floats:
         """Of each block's patterns, weighted by magnitude and summing to 1."""
@@ -87,7 +91,7 @@ class Riesz(Section, frozen=True):
         return _by_patch(shares).reshape(TRACKS * SECTORS if self.patches else 1, -1)
 
     def fit(self, features: Sequence[Code], eyes: Integers, seed: int) -> Classifier:
-        weigh = _learn_weights(features, seed) if self.patches else _no_weights
+        weigh = _learn_weights(features, eyes, seed) if self.patches else _no_weights
         known, known_weights = np.stack([code.features for code in features]), weigh(features)
         compare = weighted_euclidean if self.code == "rsbp" else _weighted_hamming
 
@@ -106,30 +110,50 @@ def _by_patch(cells: NDArray[Any]) -> Floats:
     return split.swapaxes(1, 2).reshape(TRACKS * SECTORS, -1, depth).astype(np.float32)
 
 
-def _fragility(components: Floats, mask: Bits) -> Floats:
+def _profile(components: Floats, mask: Bits) -> Floats:
+    """(patch, 10): each response's share of weak or hidden bits, then of glaringly strong ones."""
     strength = np.abs(components)
-    weak = np.quantile(strength[:, mask], _WEAK, axis=1) if mask.any() else np.zeros(len(strength))
-    fragile = (strength <= weak[:, None, None]) | ~mask
-    return _by_patch(np.moveaxis(fragile, 0, -1)).mean(axis=1)
+    seen = strength[:, mask] if mask.any() else strength.reshape(len(strength), -1)
+    weak, strong = np.quantile(seen[:, ::7], [_WEAK, _STRONG], axis=1)[..., None, None]
+    flags = np.concatenate([(strength <= weak) | ~mask, (strength > strong) & mask])
+    return _by_patch(np.moveaxis(flags, 0, -1)).mean(axis=1)
 
 
 def _no_weights(codes: Sequence[Code]) -> Floats:
     return np.ones((len(codes), 1), np.float32)
 
 
-def _learn_weights(training: Sequence[Code], seed: int) -> Callable[[Sequence[Code]], Floats]:
-    """Five classes of patch, weighing 0 (the most fragile) to 4."""
-    points = np.concatenate([code.fragility for code in training])
+def _consistency(code: Words, other: Words) -> Floats:
+    """Each patch's bits that recur in another image of the eye, less those that flip."""
+    other = bitcodes.aligned(other, code)
+    shared, flipped = code[1] & other[1], code[0] ^ other[0]
+    kept, lost = (
+        np.unpackbits(words.view(np.uint8))
+        .reshape(TRACKS * SECTORS, -1)
+        .sum(axis=1, dtype=np.int32)
+        for words in (shared & ~flipped, shared & flipped)
+    )
+    return kept - lost
+
+
+def _learn_weights(
+    training: Sequence[Code], eyes: Integers, seed: int
+) -> Callable[[Sequence[Code]], Floats]:
+    """Five classes of patch, weighing 0 to 4 in order of how consistent their bits proved."""
+    points = np.concatenate([code.profile for code in training])
     start = np.random.default_rng(seed).choice(points, _CLASSES, replace=False)
     centres = fuzzy.c_means(points, start)
-    centres = centres[np.argsort(-centres.mean(axis=1))]
 
-    def weigh(codes: Sequence[Code]) -> Floats:
-        patches = np.concatenate([code.fragility for code in codes])
-        labels = euclidean_distances(patches, centres).argmin(axis=1)
-        return labels.reshape(len(codes), -1).astype(np.float32)
+    def classes(codes: Sequence[Code]) -> Integers:
+        return np.array([cdist(code.profile, centres).argmin(axis=1) for code in codes])
 
-    return weigh
+    if not (repeated := np.flatnonzero(eyes[:-1] == eyes[1:])).size:
+        return lambda codes: np.ones((len(codes), TRACKS * SECTORS), np.float32)
+    labels = classes(training)[repeated].ravel()
+    proved = np.ravel([_consistency(training[n].signs, training[n + 1].signs) for n in repeated])
+    means = np.bincount(labels, proved, _CLASSES) / np.bincount(labels, None, _CLASSES).clip(1)
+    ranks = means.argsort().argsort().astype(np.float32)
+    return lambda codes: ranks[classes(codes)]
 
 
 def common_weights(first: Floats, second: Floats) -> Floats:

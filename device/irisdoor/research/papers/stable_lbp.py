@@ -10,7 +10,7 @@ from irisdoor.iris.geometry import Image
 from irisdoor.iris.segment import Segmentation
 from irisdoor.research.metrics import Integers
 from irisdoor.research.papers import bitcodes, patterns
-from irisdoor.research.papers.bitcodes import SHIFTS, Words
+from irisdoor.research.papers.bitcodes import Words
 from irisdoor.research.papers.strips import Sheet
 from irisdoor.research.protocol import Answers, Classifier
 
@@ -47,7 +47,6 @@ def stable_features(codes: Sequence[Words]) -> Words:
     """The bits that every code shows, and shows alike, once each is aligned with the first."""
     code, stable = codes[0]
     for other in codes[1:]:
-        shift = int(bitcodes.by_shift(other, codes[0][None]).argmin()) - SHIFTS
-        other_code, other_mask = np.roll(other, shift, axis=2)
+        other_code, other_mask = bitcodes.aligned(other, codes[0])
         stable = stable & other_mask & ~(code ^ other_code)
     return np.stack([code, stable])
