@@ -4,7 +4,18 @@ from pathlib import Path
 import pytest
 
 from irisdoor.errors import InputError, RefusedError, StorageError
-from irisdoor.gallery import audit, backup, doors, erasure, health, home, people, status
+from irisdoor.gallery import (
+    audit,
+    backup,
+    database,
+    doors,
+    erasure,
+    eyes,
+    health,
+    home,
+    people,
+    status,
+)
 from irisdoor.gallery.database import DamagedError
 from irisdoor.gallery.view import View
 
@@ -56,6 +67,21 @@ def test_a_live_home_merges_stays_open_and_brings_nobody_back(site, front, saved
     assert visits(site, front) == ["allowed", "nobody", "revoked"]
     assert [person.name for person in people.everyone(front)] == ["Ada", "Cy", "Eve"]
     assert len(list(audit.read(front, audit.Query(events=["enrolled"])))) == 4
+
+
+def test_a_backup_is_one_state_and_holds_up_no_writer(site, front, saved, monkeypatch):
+    other, load = site.open(front.home), eyes.load
+
+    def load_while_others_write(*arguments):
+        if not other.lockdown:
+            with database.impatient(other.db):
+                other.set_lockdown(True)
+                assert "WAL" in erasure.erase(other, "Eve").remains[0]
+        return load(*arguments)
+
+    monkeypatch.setattr(eyes, "load", load_while_others_write)
+    assert visits(site, site.restore(site.backup(front))) == ["allowed"] * 3
+    assert [person.name for person in people.everyone(front)] == ["Ada", "Bob"]
 
 
 def test_a_wrong_passphrase_or_damaged_file_changes_nothing(site, front, saved, tmp_path):

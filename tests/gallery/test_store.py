@@ -148,6 +148,7 @@ def test_losing_a_revoked_persons_eyes_is_no_opening_for_their_double(site, fron
     for table in ("strips", "templates"):
         site.flip(front, table, f"person = '{eve.id}'")
     assert site.visit(front, 1) == "gallery damaged"
+    assert "nobody is admitted" in View(front).problems()[0]
     with pytest.raises(DamagedError):
         site.enrol(front, "Another", 2)
 

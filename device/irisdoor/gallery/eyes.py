@@ -37,6 +37,14 @@ def load(gallery: Gallery, table: Table, person: Person, eye: int) -> bytes | No
     return sealing.unseal(gallery.key, _context(table, person, eye), row and row[0])
 
 
+def readable(gallery: Gallery, person: Person) -> bool:
+    """Has each of their eyes intact templates, or strips to derive them from?"""
+    return all(
+        load(gallery, "templates", person, eye) or load(gallery, "strips", person, eye)
+        for eye in range(person.eyes)
+    )
+
+
 def save(gallery: Gallery, table: Table, person: Person, eye: int, plain: bytes) -> None:
     """Store one row, inside `write`."""
     sealed = sealing.seal(gallery.key, _context(table, person, eye), plain)

@@ -11,12 +11,13 @@ import msgspec
 
 from irisdoor import config
 from irisdoor.errors import InputError, RefusedError, StorageError
-from irisdoor.gallery import clock, database, doors, health, identity, merge, sealing
+from irisdoor.gallery import clock, database, doors, health, identity, merge, roots, sealing
 from irisdoor.gallery.database import DAMAGED_NAME, FILE_NAME, DamagedError
 from irisdoor.gallery.identity import Invitation
 from irisdoor.gallery.names import clean_name
 from irisdoor.gallery.records import DOOR
-from irisdoor.gallery.store import MARK_NAME, Gallery, Root, root_row
+from irisdoor.gallery.roots import MARK_NAME, Root
+from irisdoor.gallery.store import Gallery
 
 _DRAFT_NAME = "gallery.draft"
 _SUFFIXES = ("-wal", "-shm", "-journal", "")
@@ -158,7 +159,7 @@ def _start(draft: Path, door: str, invited: Invitation) -> None:
     root = Root(invited.site, invited.authority, signing_key, replica, door)
     with closing(database.connect(draft)) as db, database.transaction(db, draft, "IMMEDIATE"):
         migrate(db, database.FORMAT)
-        db.execute(*root_row(invited.key, 0, root))
+        roots.save(db, invited.key, 0, root)
 
 
 def _install(home: Path, draft: Path, key: bytes, unused: bool) -> None:

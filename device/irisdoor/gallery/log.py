@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from time import time as wall_time
 from typing import Annotated, Any
@@ -140,8 +141,13 @@ def select(gallery: Gallery, clause: str, values: Iterable[Any]) -> list[tuple[i
 
 def counters(gallery: Gallery) -> dict[str, int]:
     """The last row that this replica has had from each origin, trimmed or not."""
+    found = {}
     with gallery.read():
-        return dict(gallery.db.execute("SELECT origin, counter FROM log_counters"))
+        for cells in gallery.db.execute("SELECT origin, counter FROM log_counters"):
+            with suppress(msgspec.ValidationError):  # a damaged one only has its rows sent again
+                origin, counter = msgspec.convert(cells, tuple[Replica, Count])
+                found[origin] = counter
+    return found
 
 
 def since(gallery: Gallery, seen: Mapping[str, int]) -> Iterator[list[Row]]:

@@ -1,9 +1,4 @@
-"""One replica's gallery: sealed records under a sealed root that lists them all.
-
-Sealing a row shows that it was changed, but not that it was deleted or put back as it once
-was. So the root holds every record's hash, and a file beside the database holds the root's
-latest revision.
-"""
+"""One replica's gallery: sealed records under a sealed root, read and written in transactions."""
 
 import hashlib
 import json
@@ -12,31 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
-
 from irisdoor import config
 from irisdoor.errors import RefusedError, StorageError
-from irisdoor.gallery import database, records, sealing
+from irisdoor.gallery import database, records, roots, sealing
 from irisdoor.gallery.database import DamagedError
 from irisdoor.gallery.records import Field, Record
-
-MARK_NAME = "gallery.revision"
-
-
-class Root(msgspec.Struct):
-    """What this replica is, and what it holds. It does not replicate."""
-
-    site: bytes
-    authority: bytes | None
-    signing_key: bytes
-    replica: str
-    door: str
-    lockdown: bool = False
-    awaiting_sync: bool = False
-    counters: dict[str, int] = {}
-    hashes: dict[str, bytes] = {}
-    # Of those not active. Kept here too, so that a revocation outlives damage to its record.
-    standings: dict[str, str] = {}
+from irisdoor.gallery.roots import MARK_NAME, Root
 
 
 class Gallery:
@@ -107,13 +83,6 @@ class Gallery:
             self._connect()
             self._inode, self._cached = inode, None
 
-    def _least_revision(self) -> int:
-        try:
-            mark = self._mark.read_bytes() if self._mark else b""
-        except OSError:
-            return 0
-        return int.from_bytes(sealing.unseal(self.key, b"revision", mark) or b"")
-
     def _load_root(self, least: int) -> None:
         row = self.db.execute("SELECT revision FROM root").fetchone()
         if row is None or not isinstance(revision := row[0], int):
@@ -121,17 +90,15 @@ class Gallery:
         if revision < max(least, self._cached[0] if self._cached else 0):
             raise DamagedError(self.path, "it is older than it was, and may lack revocations")
         if self._cached is None or self._cached[0] != revision:
-            (sealed,) = self.db.execute("SELECT sealed FROM root").fetchone()
-            plain = sealing.unseal(self.key, b"root %d" % revision, sealed)
-            if plain is None:
+            if (root := roots.load(self.db, self.key, revision)) is None:
                 raise DamagedError(self.path, "its root was altered, or the site key is another")
-            root = msgspec.msgpack.decode(plain, type=Root)
             self._cached, self.door, self.replica = (revision, root), root.door, root.replica
 
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[Root]:
         self._follow_rebuild()
-        least = self._least_revision()  # before the snapshot, so that it is never the newer
+        # Before the snapshot, so that the mark is never the newer of the two.
+        least = roots.read_mark(self._mark, self.key) if self._mark else 0
         with database.transaction(self.db, self.path, mode):
             self._load_root(least)
             yield self.root
@@ -159,21 +126,13 @@ class Gallery:
                     self.db.rollback()
                 elif self._dirty:
                     revision = self.revision + 1
-                    self.db.execute(*root_row(self.key, revision, root))
-            if self._dirty and not dry_run:
-                self._leave_mark(revision)
+                    roots.save(self.db, self.key, revision, root)
+            if self._dirty and not dry_run and self._mark:
+                roots.leave_mark(self._mark, self.key, revision)
         finally:
             self._writing = False
             if self._dirty:
                 self._cached = None
-
-    def _leave_mark(self, revision: int) -> None:
-        if self._mark:
-            # The change is safe already. A mark that lags behind only detects less.
-            with suppress(OSError):
-                self._mark.touch(0o600)
-                with self._mark.open("r+b") as file:
-                    file.write(sealing.seal(self.key, b"revision", revision.to_bytes(8)))
 
     def _current(self) -> tuple[int, Root]:
         if not self.db.in_transaction:
@@ -311,9 +270,3 @@ class Gallery:
                 f"{self.door} is a limited or retired door, which can only suspend people: "
                 "do this at another door, and sync"
             )
-
-
-def root_row(key: bytes, revision: int, root: Root) -> tuple[str, tuple[int, bytes]]:
-    """The statement that stores a root."""
-    sealed = sealing.seal(key, b"root %d" % revision, msgspec.msgpack.encode(root))
-    return "REPLACE INTO root VALUES (1, ?, ?)", (revision, sealed)

@@ -1,6 +1,6 @@
 """What happens with time: the log is trimmed and expired visitors are erased."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from irisdoor.gallery import clock, database, doors, erasure, log, people
 from irisdoor.gallery.records import ERASED
@@ -8,7 +8,9 @@ from irisdoor.gallery.store import Gallery
 
 DAY_S = 24 * 3600
 EVERY_S = 3600  # each round writes to the card
-_TRIM_ROWS = 20_000  # in one transaction, so that a revocation never waits long
+# In one transaction, so that a revocation never waits long.
+_TRIM_ROWS = 20_000
+_ERASE_PEOPLE = 100
 LAST_SYNC = "last sync"
 
 
@@ -54,7 +56,8 @@ def _erase_expired(gallery: Gallery, now: float) -> None:
         trusted = [door for door in doors.others(gallery) if door.role == "door"]
         if gallery.limited or gallery.awaiting_sync or (trusted and not in_touch):
             return
-        for person in people.everyone(gallery):
-            if person.ends and (today - person.ends).days > site.erase_expired_after_days:
-                erasure.erase_record(gallery, person.id)
-                log.append(gallery, log.Event(ERASED, person.id, f"expired; record {person.id}"))
+        due = today - timedelta(site.erase_expired_after_days)
+        expired = [p.id for p in people.everyone(gallery) if p.ends and p.ends < due]
+        for id in expired[:_ERASE_PEOPLE]:
+            erasure.erase_record(gallery, id)
+            log.append(gallery, log.Event(ERASED, id, f"expired; record {id}"))

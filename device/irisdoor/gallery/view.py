@@ -6,12 +6,13 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from irisdoor.errors import StorageError
-from irisdoor.gallery import groups, people, rights
+from irisdoor.gallery import eyes, groups, people, rights
 from irisdoor.gallery.names import name_key
 from irisdoor.gallery.people import Enrolment, Person
 from irisdoor.gallery.records import ACTIVE, DOOR, ERASED, GROUP, HOLIDAYS, PERSON, RETIRED, Record
 from irisdoor.gallery.rights import Decision, Occasion, Reason, refusal
-from irisdoor.gallery.store import Gallery, Root
+from irisdoor.gallery.roots import Root
+from irisdoor.gallery.store import Gallery
 
 if TYPE_CHECKING:
     from irisdoor.iris.matcher import Matcher
@@ -25,7 +26,7 @@ class View:
         self.people: dict[str, Person] = {}
         self.pupil_exempt: set[str] = set()
         self.damaged: set[str] = set()  # ids of records
-        self.unreadable_eyes: set[str] = set()  # ids of people; known once there is a matcher
+        self.unreadable_eyes: set[str] = set()  # ids of people; all of them once there is a matcher
         self._groups: dict[str, groups.Group | None] = {}
         self._holidays: dict[date, str] | None = {}
         self._by_name: dict[str, set[str]] = {}
@@ -72,6 +73,9 @@ class View:
                 self.people[id] = person
                 self._by_name.setdefault(name_key(person.name), set()).add(id)
             (self.pupil_exempt.add if person.pupil_exempt else self.pupil_exempt.discard)(id)
+            # Checked here too, so that `why` and `status` know without loading the matcher.
+            if person.status != ACTIVE and not eyes.readable(self.gallery, person):
+                self.unreadable_eyes.add(id)
             if person.enrolment != (before and before.enrolment):
                 self._matcher = None
 
