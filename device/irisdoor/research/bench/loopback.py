@@ -16,6 +16,7 @@ from irisdoor.fleet.keys import make_key
 
 SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 _START_TIMEOUT_S = 30
+_REAP_S = 0.5  # for sshd to notice that a login has ended
 
 
 class Machine:
@@ -73,6 +74,12 @@ class Machine:
             self._process.terminate()
             self._process.wait()
 
+    def sshd_cpu_s(self) -> float:
+        """The CPU time of the logins that have ended here."""
+        assert self._process
+        stat = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
+
     def forget_admin(self) -> None:
         """From here on only the dedicated keys can log in."""
         (self.folder / "admin_keys").write_text("")
@@ -111,6 +118,13 @@ class Network:
     def __exit__(self, *_: object) -> None:
         for machine in self._machines:
             machine.stop()
+
+    def cpu_s(self) -> float:
+        """The CPU time so far of this process's finished commands, and of every login."""
+        time.sleep(_REAP_S)
+        own = os.times()
+        logins_s = sum(machine.sshd_cpu_s() for machine in self._machines)
+        return own.children_user + own.children_system + logins_s
 
     def add(self, name: str) -> Machine:
         """Start a machine with an empty home."""

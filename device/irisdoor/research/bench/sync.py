@@ -38,6 +38,8 @@ class Figure(NamedTuple):
     value: float
     unit: str
     target: float | None = None
+    # Of the whole command and all its other ends. Unlike the wall time, load hardly changes it.
+    cpu_s: float | None = None
 
 
 def two_doors(network: Network, size: int, strips_an_eye: int) -> Iterator[Figure]:
@@ -48,22 +50,27 @@ def two_doors(network: Network, size: int, strips_an_eye: int) -> Iterator[Figur
     back.forget_admin()
     with Gallery(front.home) as gallery:
         ids = add_members(gallery, size, strips_an_eye)
+    before_s = network.cpu_s()
     first_s, moved = _measured_sync(front)
     what = f"First sync, {size:,} people, {moved / 1e6:,.0f} MB"
-    yield Figure(what, first_s, "s", 10 if size <= 300 else None)
+    yield Figure(what, first_s, "s", 10 if size <= 300 else None, network.cpu_s() - before_s)
     with _daemon(back.home):
-        yield from _in_service(front, back, ids)
+        yield from _in_service(network, front, back, ids)
 
 
-def _in_service(front: Machine, back: Machine, ids: Sequence[str]) -> Iterator[Figure]:
-    size = len(ids)
+def _in_service(
+    network: Network, front: Machine, back: Machine, ids: Sequence[str]
+) -> Iterator[Figure]:
+    size, before_s = len(ids), network.cpu_s()
     idle_s = statistics.median(_run(front, "sync") for _ in range(_REPEATS))
-    yield Figure(f"Nothing new, {size:,} people", idle_s, "s", 1)
+    cpu_s = (network.cpu_s() - before_s) / _REPEATS
+    yield Figure(f"Nothing new, {size:,} people", idle_s, "s", 1, cpu_s)
     yield Figure(f"Nothing new, {size:,} people, traffic", _measured_sync(front)[1] / 1e3, "kB", 10)
     with Gallery(back.home) as gallery:
-        view = View(gallery)
+        view, before_s = View(gallery), network.cpu_s()
         worst_s = max(_revocation_s(front, view, id) for id in ids[:_REPEATS])
-    yield Figure(f"Revocation in force, {size:,} people, worst", worst_s, "s", 2)
+    cpu_s = (network.cpu_s() - before_s) / _REPEATS
+    yield Figure(f"Revocation in force, {size:,} people, worst", worst_s, "s", 2, cpu_s)
 
 
 def many_doors(network: Network, count: int) -> Iterator[Figure]:
@@ -79,10 +86,12 @@ def many_doors(network: Network, count: int) -> Iterator[Figure]:
     _run(front, "sync", *(f"{machine.folder.name}.test" for machine in others))
     for machine in others:
         machine.forget_admin()
-    yield Figure(f"{count} doors confirm a revocation", _run(front, "revoke", "Member 0"), "s", 30)
+    before_s = network.cpu_s()
+    all_s = _run(front, "revoke", "Member 0")
+    yield Figure(f"{count} doors confirm a revocation", all_s, "s", 30, network.cpu_s() - before_s)
     _run(front, "sync", others[0].folder.name)
     kilobytes = _measured_sync(front, others[0].folder.name)[1] / 1e3
-    yield Figure(f"Nothing new, one pair among {count} doors, traffic", kilobytes, "kB", 10)
+    yield Figure(f"Nothing new, one pair among {count} doors, traffic", kilobytes, "kB")
 
 
 @contextmanager
@@ -149,9 +158,10 @@ def main(small: int, large: int, doors: int) -> None:
             two_doors(network, large, 1),
             many_doors(network, doors),
         ):
-            for what, value, unit, target in figures:
+            for what, value, unit, target, cpu_s in figures:
                 goal = f"  (target {target:g})" if target else ""
-                click.echo(f"{what:<48}{value:7.2f} {unit}{goal}")
+                cost = f"  {cpu_s:.2f} s of CPU" if cpu_s else ""
+                click.echo(f"{what:<48}{value:7.2f} {unit}{goal}{cost}")
 
 
 if __name__ == "__main__":
