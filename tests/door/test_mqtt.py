@@ -231,13 +231,6 @@ def test_no_call_waits_for_a_broker_that_never_answers(tmp_path):
         connection.close()
 
 
-def test_without_a_host_nothing_happens(tmp_path):
-    with Publisher(Mqtt(), tmp_path, "front") as publisher:
-        publisher.event("granted")
-        publisher.health([])
-        assert publisher.problem is None
-
-
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"gone\.crt"):
         Publisher(Mqtt(host="localhost", ca_file="gone.crt"), tmp_path, "front")

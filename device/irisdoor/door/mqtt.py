@@ -43,7 +43,7 @@ _logger = logging.getLogger(__name__)
 
 
 class Publisher:
-    """The door's connection to a broker. With no host in the settings, it does nothing."""
+    """The door's connection to a broker."""
 
     def __init__(self, settings: Mqtt, home: Path, door: str) -> None:
         self._settings = settings
@@ -51,13 +51,10 @@ class Publisher:
         self._retained = {f"{self._topic}/availability": "online"}
         self._lock = threading.Lock()
         self._client = Client(CallbackAPIVersion.VERSION2)
-        self._problem: str | None = None
-        if not settings.host:
-            return
+        self._problem: str | None = "not connected yet"
         if settings.discovery:
             self._retained |= _discovery(settings.discovery_topic, self._topic, door)
         _set_credentials(self._client, settings, home)
-        self._problem = "not connected yet"
         self._connect()
 
     def __enter__(self) -> Self:
