@@ -64,11 +64,11 @@ def identities(captured):
 
 
 def test_both_eyes_at_once_and_then_a_test_on_later_frames():
-    captured, steps = capture((3, []), (6, [1, 2]), (1, []))
+    captured, steps = capture((3, []), (1, [1, 2]))
     assert identities(captured) == [1, 2]
-    assert "no eye" in steps[0].advice and "Step back" in steps[-1].step
+    assert "no eye" in steps[0].advice and steps[-1].step.startswith("Test")
     assert steps[-1].frames == [enrolment.FRAMES_WANTED] * 2
-    assert 9 < steps[-1].sight.frame.start_s < 11
+    assert steps[-1].sight.frame.start_s < enrolment.OTHER_EYE_S
 
 
 def test_one_eye_after_the_other():
@@ -150,7 +150,6 @@ def test_enrolment_borrows_the_daemons_camera_and_never_unlocks(rig):
     assert aim.returncode == 0
 
     with start("enroll", "Ada", "--consent", "f1", "--one-eye") as enroll:
-        assert any("Step back" in line for line in enroll.stderr)
-        rig.show("empty")
         assert json.loads(enroll.communicate()[0])["eyes"] == 1
+    rig.show("empty")
     assert (enrolled(), rig.openings()) == (["Ada"], 0)

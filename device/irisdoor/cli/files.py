@@ -10,9 +10,6 @@ def write_private(path: Path, content: bytes) -> None:
     from irisdoor.gallery.sealing import replacing
 
     try:
-        # Renaming onto a link or a device, such as /dev/stdout, would put a file in its place.
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            raise InputError(f"cannot write {path}: it is a link, a folder or a device")
         with replacing(path) as file:
             file.write(content)
     except OSError as error:

@@ -21,12 +21,10 @@ FRAMES_WANTED = 10  # of each eye, to choose the best from
 GATHER_S = 90.0  # time enough to walk from the desk to the door
 OTHER_EYE_S = 10.0  # how long one finished eye waits for the other
 TEST_S = 15.0
-LEAVE_S = 10.0
 
 _SPACING_S = 0.15  # frames closer together than this share their flaws
 _PATIENCE_S = 8.0  # after this, advice that is not followed no longer holds frames back
 _REST_S = 1.5  # between the last enrolled frame and the first of the test
-_GONE_S = 1.0  # longer than a blink
 _SURE_FRAMES = 3  # fewer that agree only with each other are a blink or a blur, not another eye
 _MOST_PILES = 8
 
@@ -126,10 +124,7 @@ def capture_eyes(
         raise RefusedError(f"no good picture of an eye was taken ({advice or 'try again'})")
     templates = [t for frames in eyes for t in derive_templates([eye.strip for eye in frames])]
     matcher = Matcher(templates, ["new"] * len(templates), stranger_risk)
-    counts = gathering.counts()[: len(eyes)]
-    distance = _test(sights, matcher, show, counts)
-    _see_off(sights, show, counts)
-    return Captured(eyes, distance)
+    return Captured(eyes, _test(sights, matcher, show, gathering.counts()[: len(eyes)]))
 
 
 def _test(
@@ -147,17 +142,6 @@ def _test(
             if verdict.owner and verdict.distance is not None:
                 return verdict.distance
     raise RefusedError("the test match failed, so the door would not know these eyes: try again")
-
-
-def _see_off(sights: Iterator[Sight], show: Callable[[Progress], None], counts: list[int]) -> None:
-    """Keep the camera until the person has gone, lest the door take them for a visitor."""
-    seen_s = 0.0
-    for elapsed_s, sight in _for(sights, LEAVE_S):
-        show(Progress(sight, "The test matched. Step back to finish", None, counts))
-        if sight.eyes:
-            seen_s = elapsed_s
-        elif elapsed_s - seen_s >= _GONE_S:
-            return
 
 
 def _for(sights: Iterator[Sight], seconds: float) -> Iterator[tuple[float, Sight]]:
