@@ -1,6 +1,7 @@
 """Circles and closed contours. Pixel centres lie on whole numbers, x to the right and y down."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +25,8 @@ class Circle(NamedTuple):
     @classmethod
     def of(cls, contour: Floats) -> "Circle":
         """The centre and mean radius of a contour's (N, 2) points."""
-        centre = contour.mean(axis=0)
-        return cls(
-            float(centre[0]), float(centre[1]), float(np.hypot(*(contour - centre).T).mean())
-        )
+        centre, spokes = centre_and_spokes(contour)
+        return cls(centre.real, centre.imag, float(np.abs(spokes).sum()) / len(spokes))
 
     def contour(self) -> Floats:
         """The circle as (CONTOUR_POINTS, 2) points."""
@@ -38,20 +37,32 @@ class Circle(NamedTuple):
         return float(np.hypot(self.x - other.x, self.y - other.y))
 
 
-def _harmonics(angles: NDArray[np.floating], order: int) -> NDArray[np.float64]:
-    """The columns 1, sin a, cos a, sin 2a, ... up to `order`, a row for each angle."""
-    terms = np.arange(2 * order + 1)
-    return np.cos(np.outer(angles, (terms + 1) // 2) - terms % 2 * (np.pi / 2))
+def centre_and_spokes(contour: Floats) -> tuple[complex, NDArray[np.complex128]]:
+    """A contour's mean point, and the way from there to each point, as x + iy."""
+    points = np.ascontiguousarray(contour, np.float64).view(np.complex128)[:, 0]
+    centre = complex(points.sum()) / len(points)
+    return centre, points - centre
 
 
-def fit_radii(
-    angles: NDArray[np.floating], radii: NDArray[np.floating], stiffness: tuple[float, ...]
-) -> NDArray[np.float64]:
-    """A smooth radius at each of ANGLES, by least squares from radii seen at any angles.
+@cache
+def _series(stiffness: tuple[float, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The columns 1, sin a, cos a, sin 2a, ... at ANGLES, and the penalty on each."""
+    terms = np.arange(2 * len(stiffness) - 1)
+    basis = np.cos(np.outer(ANGLES, (terms + 1) // 2) - terms % 2 * (np.pi / 2))
+    return basis, np.diag(np.repeat(stiffness, 2)[1:] * CONTOUR_POINTS + 1e-6)
+
+
+def fit_contour(
+    centre: tuple[float, float],
+    radii: NDArray[Any],
+    weights: NDArray[Any],
+    stiffness: tuple[float, ...],
+) -> Floats:
+    """A smooth contour, by weighted least squares from a radius at each of ANGLES.
 
     `stiffness[n]` holds back the nth harmonic, so that a hidden arc stays round.
     """
-    order = len(stiffness) - 1
-    basis = _harmonics(angles, order)
-    ridge = np.diag(np.repeat(stiffness, 2)[1:] * len(angles) + 1e-6)
-    return _harmonics(ANGLES, order) @ np.linalg.solve(basis.T @ basis + ridge, basis.T @ radii)
+    basis, ridge = _series(stiffness)
+    weighted = basis.T * weights
+    smooth = basis @ np.linalg.solve(weighted @ basis + ridge, weighted @ radii)
+    return np.asarray(DIRECTIONS * smooth[:, None] + centre, np.float32)

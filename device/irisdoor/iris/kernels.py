@@ -49,8 +49,8 @@ def sheet(
 
 @njit((_FLOATS, float64, float64, _FLOATS), cache=True, nogil=True)
 def disc_radii(log_odds: Floats, x: float, y: float, directions: Floats) -> NDArray[np.float64]:
-    """How far along each ray from (x, y) the log-odds fall through zero. NaN if they never do."""
-    radii = np.full(len(directions), np.nan)
+    """How far along each ray from (x, y) the log-odds fall through zero. 0 if they never do."""
+    radii = np.zeros(len(directions))
     for ray, (dx, dy) in enumerate(directions):
         before = _at(log_odds, x, y)
         for step in range(1, len(log_odds)):
@@ -62,19 +62,28 @@ def disc_radii(log_odds: Floats, x: float, y: float, directions: Floats) -> NDAr
     return radii
 
 
-@njit((_FLOATS, float64), cache=True, nogil=True)
-def edge_offsets(band: Floats, ceiling: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For each column of a band across an edge: the sub-pixel row of its steepest rise, and its slope.
+@njit((_FLOATS, types.boolean[::1]), cache=True, nogil=True)
+def steepest_rows(
+    band: Floats, in_view: NDArray[np.bool_]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The sub-pixel row at which a band across the pupil's edge rises most, for every third column.
 
-    The slope is 0 where the rise lies at the band's rim or a glint brighter than `ceiling` is near.
+    Also whether that is a clear edge: in view, inside the band, steep, and with no glint near.
     """
-    rows, columns = band.shape
-    offsets, slopes = np.zeros(columns), np.zeros(columns)
-    for column in range(columns):
-        rise = band[2:, column] - band[:-2, column]
-        peak = np.argmax(rise)
-        if 0 < peak < rows - 3 and band[:, column].max() < ceiling:
-            bend = rise[peak - 1] - 2 * rise[peak] + rise[peak + 1]
-            offsets[column] = peak + 1 + (rise[peak - 1] - rise[peak + 1]) / (2 * bend - 1e-6)
-            slopes[column] = rise[peak]
-    return offsets, slopes
+    height, points = len(band), len(in_view)
+    rows, slopes, peaks = np.zeros(points), np.zeros(points), np.zeros(points)
+    line, iris = np.empty(height), 0.0
+    for point in range(points):
+        for row in range(height):
+            line[row] = band[row, 3 * point - 1] + band[row, 3 * point] + band[row, 3 * point + 1]
+            peaks[point] = max(peaks[point], line[row] / 3)
+        iris += in_view[point] * line[-1] / 3
+        rise = line[2:] - line[:-2]
+        top = np.argmax(rise)
+        if 0 < top < height - 3 and in_view[point]:
+            bend = rise[top - 1] - 2 * rise[top] + rise[top + 1]
+            rows[point] = top + 1 + (rise[top - 1] - rise[top + 1]) / (2 * bend - 1e-6)
+            slopes[point] = max(rise[top], 0)
+    count = max(1, in_view.sum())
+    slopes *= peaks < 1.4 * iris / count + 10
+    return rows, slopes > 0.5 * slopes.sum() / count

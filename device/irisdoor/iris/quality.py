@@ -1,11 +1,12 @@
 """How good a picture of an eye is, after ISO/IEC 29794-6. It ranks and advises; it never gates."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from irisdoor.iris.geometry import DIRECTIONS, Floats, Image
+from irisdoor.iris.geometry import DIRECTIONS, Floats, Image, centre_and_spokes
 from irisdoor.iris.locate import IRIS_PX
 from irisdoor.iris.segment import Segmentation
 from irisdoor.iris.strip import Strip
@@ -51,7 +52,7 @@ class Quality:
 def assess(image: Image, segmentation: Segmentation, strip: Strip) -> Quality:
     """Measure one segmented eye."""
     limbus = segmentation.limbus_circle
-    iris_px, usable = 2 * limbus.radius, float(strip.mask.mean())
+    iris_px, usable = 2 * limbus.radius, np.count_nonzero(strip.mask) / strip.mask.size
     dilation = segmentation.pupil_circle.radius / limbus.radius
     focus, contrast = _pupil_edge(image, segmentation)
     gaze = min(_tilt_deg(segmentation.pupil), _tilt_deg(segmentation.limbus))
@@ -68,9 +69,11 @@ def assess(image: Image, segmentation: Segmentation, strip: Strip) -> Quality:
     }
     score = (
         usable
-        * np.sqrt(focus * min(1, iris_px / _AMPLE_IRIS_PX) * min(1, contrast / (2 * _LOW_CONTRAST)))
+        * math.sqrt(
+            focus * min(1, iris_px / _AMPLE_IRIS_PX) * min(1, contrast / (2 * _LOW_CONTRAST))
+        )
         * min(1, (1 - dilation) / 0.45)
-        * np.cos(np.radians(gaze))
+        * math.cos(math.radians(gaze))
     )
     advice = next((advice for advice, applies in faults.items() if applies), None)
     return Quality(float(score), focus, usable, iris_px, contrast, dilation, gaze, advice)
@@ -93,6 +96,6 @@ def _pupil_edge(image: Image, segmentation: Segmentation) -> tuple[float, float]
 
 def _tilt_deg(contour: Floats) -> float:
     """The angle from which a circle looks this oval."""
-    spokes = contour - contour.mean(axis=0)
-    short, long = np.linalg.eigvalsh(spokes.T @ spokes)
-    return float(np.degrees(np.arccos(np.sqrt(short / long))))
+    _, spokes = centre_and_spokes(contour)
+    ovalness = abs((spokes**2).sum()) / np.vdot(spokes, spokes).real
+    return math.degrees(math.acos(math.sqrt(max(0, 1 - ovalness) / (1 + ovalness))))

@@ -8,20 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irisdoor.iris import kernels
-from irisdoor.iris.geometry import ANGLES, DIRECTIONS, Circle, Floats, Image, fit_radii
+from irisdoor.iris.geometry import DIRECTIONS, Circle, Floats, Image, fit_contour
 from irisdoor.iris.network import infer
 from irisdoor.iris.views import CROP_PX, CROP_RADII, MAP_PX, segmenter_view
 
 # How firmly each harmonic of a contour's radius is held back. A pupil may be lumpy.
 _LIMBUS_STIFFNESS = (0.0, 0.0, 0.0)
 _PUPIL_STIFFNESS = (0.0, 0.0, 0.0, 0.05, 0.1)
-_EDGE_STIFFNESS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.25, 0.4)
+_EDGE_STIFFNESS = (0.0, 0.0, 0.02, 0.15, 0.25, 0.4, 0.6)
 
 _LARGEST_PUPIL = 0.88  # of the iris
 _MOST_OFF_CENTRE = 0.3  # iris radii
 _GOOD_GUESS = 0.2  # iris radii of error in the rough circle, beyond which the crop is taken again
 _EDGE_REACH = 0.04  # iris radii searched to each side of the network's pupil
 _EDGE_ROWS = 13
+_LEAST_ARC = 0.3  # of the pupil's edge, to fit it anew
+_UNCLEAR_WEIGHT, _HIDDEN_WEIGHT = 0.3, 0.02  # of the network's outline, beside a clear edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,27 +114,28 @@ def _outline(log_odds: Floats, stiffness: tuple[float, ...]) -> Floats | None:
         return None
     x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
     radii = kernels.disc_radii(log_odds, x, y, DIRECTIONS)
-    seen = np.isfinite(radii)
-    if seen.mean() < 0.6:
+    seen = radii > 0
+    if np.count_nonzero(seen) < 2 * _LEAST_ARC * len(seen):
         return None
-    smooth = fit_radii(ANGLES[seen], radii[seen], stiffness)
-    return np.asarray(DIRECTIONS * smooth[:, None] + (x, y), np.float32)
+    return fit_contour((x, y), radii, seen, stiffness)
 
 
 def _sharpen_pupil(image: Image, found: Segmentation) -> Floats:
-    """Move the network's pupil onto the steepest edge in the full-size frame, where that shows."""
+    """The pupil, fitted to the steepest edge in the full-size frame wherever iris borders it.
+
+    Under a lid the network's outline is only a faint guide, so that the arc there stays round.
+    """
     reach = max(2.5, _EDGE_REACH * found.limbus_circle.radius)
     inner, outer = found.pupil - reach * DIRECTIONS, found.pupil + reach * DIRECTIONS
     points = len(DIRECTIONS)
-    band = kernels.sheet(image, inner, outer, _EDGE_ROWS, 4 * points)
-    band = np.roll(band, 2, axis=1).reshape(_EDGE_ROWS, points, 4).mean(axis=2)
-    rows, slopes = kernels.edge_offsets(band, 1.4 * float(np.median(band[-1])) + 10)
-    in_view = found.usable_between(outer, outer + reach * DIRECTIONS, (1, points))[0] > 0
-    if not in_view.any():
+    in_view = found.usable_between(outer, outer + 2 * reach * DIRECTIONS, (1, points))[0] > 0
+    if np.count_nonzero(in_view) < _LEAST_ARC * points:
         return found.pupil
-    clear = in_view & (slopes > max(0, 0.5 * float(np.median(slopes[in_view]))))
-    if clear.mean() < 0.3:
-        return found.pupil
-    offsets = ((rows + 0.5) / _EDGE_ROWS * 2 - 1) * reach
-    shift = fit_radii(ANGLES[clear], offsets[clear], _EDGE_STIFFNESS)
-    return np.asarray(found.pupil + DIRECTIONS * shift[:, None], np.float32)
+    band = kernels.sheet(image, inner, outer, _EDGE_ROWS, 3 * points)
+    rows, clear = kernels.steepest_rows(band, in_view)
+
+    centre = found.pupil_circle[:2]
+    radii = ((found.pupil - centre) * DIRECTIONS).sum(axis=1)
+    radii += clear * ((rows + 0.5) / _EDGE_ROWS * 2 - 1) * reach
+    weights = np.where(clear, 1, np.where(in_view, _UNCLEAR_WEIGHT, _HIDDEN_WEIGHT))
+    return fit_contour(centre, radii, weights, _EDGE_STIFFNESS)

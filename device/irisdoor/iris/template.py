@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from irisdoor.errors import StorageError
 
 # Stamped on every stored template. Change it with anything that changes a bit of the code.
-ENCODER = "block-lbp-2"
+ENCODER = "block-lbp-3"
 
 COLUMNS = 256
 ROWS = 16

@@ -26,11 +26,11 @@ def unwrap(image: Image, segmentation: Segmentation, shape: tuple[int, int] = ST
     width = segmentation.limbus_circle.radius - segmentation.pupil_circle.radius
     samples = max(1, round(width / rows))
     pixels = rubber_sheet(image, pupil, limbus, (rows * samples, columns))
-    pixels = pixels.reshape(rows, samples, columns).mean(axis=1)
+    sums = pixels.reshape(rows, samples, columns).sum(axis=1)
     mask = segmentation.usable_between(pupil, limbus, shape) > 0
     if (limbus < 0).any() or (limbus > np.subtract(image.shape[::-1], 1)).any():
         mask &= _in_frame(image, segmentation, shape)
-    return Strip(np.asarray(cv2.convertScaleAbs(pixels), np.uint8), mask)
+    return Strip(np.asarray(cv2.convertScaleAbs(sums, alpha=1 / samples), np.uint8), mask)
 
 
 def _in_frame(

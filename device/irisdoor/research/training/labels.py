@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.iris.geometry import ANGLES, DIRECTIONS, Circle, Floats, Image, fit_radii
+from irisdoor.iris.geometry import ANGLES, Circle, Floats, Image, fit_contour
 
 # A little more than the segmenter ever sees, so that warping an example does not alias.
 IRIS_PX = 136
@@ -95,8 +95,11 @@ def _contour(points: NDArray[np.float64], inward: NDArray[np.float64], side: int
     chosen = agree[best]
     if chosen.sum() < 2 * radii[best]:
         return None
+    ray = np.rint(angles / ANGLES[1]).astype(int) % len(ANGLES)
     for _ in range(3):
-        fitted = fit_radii(angles[chosen], reach[best, chosen], stiffness=(0, 0, 0.03))
-        miss = reach[best] - np.interp(angles, ANGLES, fitted, period=2 * np.pi)
+        counts = np.bincount(ray[chosen], minlength=len(ANGLES))
+        means = np.bincount(ray[chosen], reach[best, chosen], len(ANGLES)) / np.maximum(counts, 1)
+        contour = fit_contour(tuple(centres[best]), means, counts > 0, (0, 0, 0.02))
+        miss = reach[best] - np.hypot(*(contour - centres[best]).T)[ray]
         chosen = facing[best] & (np.abs(miss) < 0.6 * _TOLERANCE * width)
-    return np.asarray(centres[best] + DIRECTIONS * fitted[:, None], np.float32)
+    return contour
