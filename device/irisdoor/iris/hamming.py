@@ -43,8 +43,9 @@ _TEMPLATE = types.Array(types.uint64, 2, "C", readonly=True)
 _STACK = types.Array(types.uint64, 3, "C", readonly=True)
 
 
-@intrinsic
-def _tally(_: Any, a: Any, item_a: Any, start_a: Any, b: Any, item_b: Any, start_b: Any) -> Any:
+def _tally_code(
+    _: Any, a: Any, item_a: Any, start_a: Any, b: Any, item_b: Any, start_b: Any
+) -> Any:
     """`shared << 32 | differing` over SECTOR words of a[item_a] and b[item_b].
 
     Each is (items, code or mask, words). Written as one vector so that every CPU gets its own
@@ -75,6 +76,9 @@ def _tally(_: Any, a: Any, item_a: Any, start_a: Any, b: Any, item_b: Any, start
         )
 
     return types.int64(a, types.int64, types.int64, b, types.int64, types.int64), build
+
+
+_tally: Any = intrinsic(_tally_code)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -134,7 +138,7 @@ def _align(rings: Words, known: Words, item: int, scores: Integers, path: Intege
                     reach + _excess(tally) - _LIFTED_COST * abs(lift - LIFT)
                 )
 
-    lift, slide = divmod(np.argmax(scores[SECTORS]), _SLIDES)
+    lift, slide = divmod(int(np.argmax(scores[SECTORS])), _SLIDES)
     earned, shared = scores[SECTORS, lift, slide], 0
     for step in range(SECTORS - 1, -1, -1):
         sector = (step + _FIRST_SECTOR) % SECTORS

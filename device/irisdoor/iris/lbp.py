@@ -131,7 +131,7 @@ def encode_strip(strip: Strip) -> Template:
         cv2.copyMakeBorder(plane, 0, 0, _WRAP, _WRAP, cv2.BORDER_WRAP)
         for plane in (strip.pixels, strip.mask.view(np.uint8))
     )
-    planes = _planes(cv2.LUT(pixels, _LOG), seen.astype(np.float32))
+    planes = _planes(np.asarray(cv2.LUT(pixels, _LOG), np.float32), seen.astype(np.float32))
     return from_planes(planes.transpose(0, 3, 2, 1))
 
 

@@ -95,7 +95,7 @@ def _pupil_edge(image: Image, segmentation: Segmentation) -> tuple[float, float]
 
 
 def _tilt_deg(contour: Floats) -> float:
-    """The angle from which a circle looks this oval."""
+    """The angle from which a circle looks this oval: its radius is 1 + ovalness * cos 2a."""
     _, spokes = centre_and_spokes(contour)
     ovalness = abs((spokes**2).sum()) / np.vdot(spokes, spokes).real
-    return math.degrees(math.acos(math.sqrt(max(0, 1 - ovalness) / (1 + ovalness))))
+    return math.degrees(math.acos(max(0, 1 - ovalness) / (1 + ovalness)))

@@ -54,5 +54,5 @@ class Template:
         """The inverse of `to_bytes`."""
         if len(data) != _WORD_BYTES + _SPREAD.size:
             raise StorageError(f"a template of {len(data)} bytes was not made by {ENCODER}")
-        words = np.ndarray((2, COLUMNS), np.uint64, data)
+        words: Words = np.ndarray((2, COLUMNS), np.uint64, data)
         return cls(words, *_SPREAD.unpack_from(data, _WORD_BYTES))

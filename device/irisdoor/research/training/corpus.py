@@ -41,7 +41,7 @@ def masked(eyes: Path, masks: Path) -> Iterator[Example]:
 
 
 def model_labelled(eyes: Path) -> Iterator[Example]:
-    """Eyes labelled by the installed networks, where most other pictures of the eye bear that out."""
+    """Eyes labelled by the installed networks, where the eye's other pictures bear that out."""
     samples = _training_share(eyes)
     for positions in datasets.by_eye(samples).values():
         images = (samples[position].read() for position in positions)

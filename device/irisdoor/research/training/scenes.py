@@ -37,7 +37,7 @@ def _paste(rng: Generator, light: Floats, picture: Picture, earlier: list[Circle
     first = irises[rng.integers(len(irises))]
     widest = min(LOCATOR_IRIS_PX[1], 1.25 * height, 2.4 * first.radius)
     scale = spoil.log_uniform(rng, LOCATOR_IRIS_PX[0], widest) / 2 / first.radius
-    place = cv2.getRotationMatrix2D(first[:2], rng.normal(0, 11), scale)
+    place = np.asarray(cv2.getRotationMatrix2D(first[:2], rng.normal(0, 11), scale), np.float64)
     place[0] *= rng.choice([-1, 1])
     spread = rng.choice([0.2, 0.55])
     target = (0.5 + rng.uniform(-spread, spread, 2)) * (width, height)
@@ -55,7 +55,10 @@ def _paste(rng: Generator, light: Floats, picture: Picture, earlier: list[Circle
     def covered(iris: Circle) -> bool:
         return cover[int(np.clip(iris.y, 0, height - 1)), int(np.clip(iris.x, 0, width - 1))] > 0.5
 
-    added = [Circle(*place @ (iris.x, iris.y, 1), iris.radius * scale) for iris in irises]
+    centres = [place @ (iris.x, iris.y, 1) for iris in irises]
+    added = [
+        Circle(x, y, iris.radius * scale) for (x, y), iris in zip(centres, irises, strict=True)
+    ]
     return [iris for iris in earlier if not covered(iris)] + added
 
 

@@ -1,0 +1,1 @@
+"""Benchmarks. `irisdoor bench` runs `suite`; the others are programs of their own."""
