@@ -75,13 +75,17 @@ def test_a_living_member_enters_in_time(club, fps, limit_s):
     "rig",
     [
         Rig(pipeline_s=0.2),  # three frames in flight
-        Rig(work_s=0.09),  # a computer that misses frames
+        Rig(work_s=0.18),  # a computer that misses most frames
         Rig(fps=30, exposure_s=0.033),  # every switch falls within an exposure
         Rig(fps=30, pipeline_s=0.005, work_s=0.008),  # unless delayed, on the eye's rows
     ],
 )
 def test_frames_are_tied_to_their_lights_whatever_the_timing(club, rig):
     assert visit(club, alive(), rig).unlock_s
+
+
+def test_dim_frames_from_before_the_lights_came_on_are_no_evidence(club):
+    assert visit(club, alive(), Rig(fps=30, pipeline_s=0.2, ambient=0.08)).unlock_s
 
 
 def test_a_slow_and_small_reflex_is_enough(club):

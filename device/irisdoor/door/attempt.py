@@ -102,8 +102,8 @@ class Attempt:
     def lights(self, now_s: float) -> frozenset[Output]:
         """Which of the two banks and the visible LED should be lit now."""
         if self._match and self._settings.runs(Check.PUPIL) and not self._is_exempt():
-            awaited = (t.awaited(self._match.person, exempt=False) for t in self._tracks)
-            if all(Check.PUPIL in checks for checks in awaited):
+            awaited = self._awaited(self._match.person) or []
+            if Check.PUPIL in awaited and any(t.has_baseline(now_s) for t in self._tracks):
                 self._lights.pulse(now_s)
         if self._in_trouble(now_s):
             self._lights.black_out(now_s)
@@ -156,6 +156,9 @@ class Attempt:
         self._tracks = [t for t in self._tracks if time_s - t.seen_s <= LOST_AFTER_S]
         free = list(self._tracks)
         for eye in eyes:
+            rows = _cornea_rows([eye], len(frame.image))
+            if self._lights.unlit(frame, *rows):
+                continue
             if track := next((t for t in free if t.follows(eye)), None):
                 free.remove(track)
             elif len(self._tracks) < MAX_TRACKS:
@@ -163,8 +166,7 @@ class Attempt:
                 self._tracks.append(track)
             else:
                 continue
-            lit = self._lights.on(frame, *_cornea_rows([eye], len(frame.image)))
-            track.add(frame.image, eye, time_s, lit)
+            track.add(frame.image, eye, time_s, self._lights.on(frame, *rows))
             if self._match and track.claims != track.owner == (person := self._match.person):
                 track.claims = person
                 track.risk = self._settings.recording_risk * self._retries.next_share(person)

@@ -116,6 +116,12 @@ class Lights:
         span = self._span(*_exposure(frame, top, bottom))
         return (span.draw, _SIDES[span.banks]) if span and span.banks in _SIDES else None
 
+    def unlit(self, frame: Frame, top: float, bottom: float) -> bool:
+        """Were these rows exposed before the banks came on, or while they were off?"""
+        middle_s = sum(_exposure(frame, top, bottom)) / 2
+        span = self._span(middle_s, middle_s)
+        return not span.banks if span else bool(self._spans) and middle_s < self._spans[0].from_s
+
     def _span(self, first_s: float, last_s: float) -> _Span | None:
         covering = (s for s in reversed(self._spans) if s.from_s <= first_s and last_s <= s.until_s)
         return next(covering, None)

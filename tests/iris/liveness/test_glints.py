@@ -32,6 +32,10 @@ def test_a_windows_reflection_takes_no_part_and_no_glint_says_nothing():
     assert movement(left, glints(glints=())) is None
 
 
+def test_skin_between_lashes_is_no_glint():
+    assert len(glints(glints=(), openness=0.6)) == 0
+
+
 @pytest.mark.parametrize("recorded", ["random", "alternating", "still"])
 def test_a_recording_passes_no_more_often_than_the_risk(recorded):
     rng, risk, tries, passes = Random(0), 0.02, 600, 0

@@ -14,6 +14,8 @@ SEARCH_REACH = 0.6  # from the pupil's centre; farther out lie the wet lid margi
 STILL_WITHIN = 0.08  # more than a small saccade moves a glint, less than the banks do
 LONGEST_MOVE = 0.8
 MIN_RISE = 70  # grey levels over the surroundings, which the iris's own pattern seldom reaches
+OVER_SKIN = 1.15
+CLIPPED = 230  # unless the skin is nearly white itself
 _SPOT = np.ones((15, 15), np.uint8)  # anything wider is glare, not a glint
 
 MISREAD_RATE = 0.02  # what the bet allows for a live eye; lower gains little, and costs more a miss
@@ -39,7 +41,9 @@ def find_glints(closeup: Closeup) -> Floats:
         (1,),
         -1,
     )
-    rise *= near
+    # Skin between lashes is a small bright spot too, but a glint outshines skin.
+    skin = float(np.percentile(closeup.pixels[::4, ::4], 90))
+    rise *= near & (closeup.pixels > min(OVER_SKIN * skin, CLIPPED))
     bright = (rise > max(MIN_RISE, 0.55 * float(rise.max()))).view(np.uint8)
     centres = cv2.connectedComponentsWithStats(bright)[3][1:]
     return np.asarray((centres - (pupil.x, pupil.y)) / RADIUS_PX, np.float32)

@@ -11,6 +11,7 @@ from irisdoor.iris.liveness.stretch import Stretch, measure_stretch
 from irisdoor.iris.strip import Strip
 
 LEAD_S = 0.3  # the baseline starts this long before the pulse
+LONGEST_LEAD_S = 1.0  # or as far back as this, when frames are few
 LATENCY_S = 0.18  # and ends this long after its start, sooner than any pupil reacts
 RESPONSE_S = 1.5  # by now the slowest pupil has shrunk
 MIN_FRAMES = 3
@@ -36,7 +37,9 @@ class Reflex:
 
     def __init__(self, onset_s: float, earlier: Sequence[Sample]) -> None:
         self.onset_s = onset_s
-        self._baseline = [s for s in earlier if onset_s - LEAD_S <= s.time_s <= onset_s + LATENCY_S]
+        recent = [s for s in earlier if s.time_s >= onset_s - LONGEST_LEAD_S]
+        close = sum(s.time_s >= onset_s - LEAD_S for s in recent)
+        self._baseline = recent[-max(close, MIN_FRAMES) :]
         self._after: list[Sample] = []
         self._compared = 0
         self._best: float | None = None  # the deepest fall so far, over the one needed
@@ -75,7 +78,8 @@ class Reflex:
         return fall - self._drift() * (self._after[-1].time_s - self.onset_s) >= needed
 
     def _drift(self) -> float:
-        """How much faster than its usual unrest the pupil shrank before it could react."""
+        """How fast the pupil shrank before it could react, if faster than its usual unrest."""
         pairs = combinations(self._baseline, 2)
         rates = [(a.dilation - b.dilation) / max(b.time_s - a.time_s, 1e-3) for a, b in pairs]
-        return max(0.0, median(rates) - UNREST_PER_S)
+        rate = median(rates)
+        return max(0.0, min(rate, 2 * (rate - UNREST_PER_S)))

@@ -9,13 +9,15 @@ from irisdoor.iris.lbp import encode_strip
 from irisdoor.iris.liveness.closeup import Closeup
 from irisdoor.iris.liveness.glints import Challenge, Side, find_glints
 from irisdoor.iris.liveness.prints import looks_printed
-from irisdoor.iris.liveness.pupil import Reflex, Sample
+from irisdoor.iris.liveness.pupil import LONGEST_LEAD_S, MIN_FRAMES, Reflex, Sample
 from irisdoor.iris.liveness.stretch import Stretch
 from irisdoor.iris.matcher import Matcher, same_eye
 from irisdoor.iris.pipeline import Eye
 from irisdoor.iris.strip import Strip
 
 LOST_AFTER_S = 0.8  # longer than a blink
+BLINK_BELOW = 0.75  # of the most iris that this eye has shown
+HALF_SHUT = 0.5  # of the whole iris; below it a lid over the pupil may pass for weak black
 PRINT_VOTES = 3  # the lead in frames that settles the print check either way
 STRETCH_VOTES = 2  # the lead in frames that shows a living iris; twice that shows ink
 IGNORED_PULSES = 2  # that make a spoof
@@ -41,6 +43,7 @@ class Track:
         self.risk = 0.0  # its share of the recording risk, once it claims somebody
         self.challenge = Challenge()
         self._draw = -1
+        self._widest = 0.0
         self._print_votes = self._stretch_votes = 0
         self._samples: deque[Sample] = deque(maxlen=32)
         self._reflexes: list[Reflex] = []
@@ -56,6 +59,10 @@ class Track:
         """Is this the same iris?"""
         return same_eye(self._anchor, eye.template)
 
+    def has_baseline(self, now_s: float) -> bool:
+        """Has the pupil been seen enough lately for a pulse to show anything?"""
+        return sum(s.time_s >= now_s - LONGEST_LEAD_S for s in self._samples) >= MIN_FRAMES
+
     def pulse(self, onset_s: float) -> None:
         """The visible light has come on."""
         self._reflexes.append(Reflex(onset_s, self._samples))
@@ -66,8 +73,13 @@ class Track:
         runs = self._settings.runs
         if self.owner is None:
             self.owner = self._whole.judge([eye.template]).owner
+        shown = float(eye.strip.mask.mean())
+        self._widest = max(self._widest, shown)
+        if shown < BLINK_BELOW * self._widest:
+            return
         if runs(Check.PRINT) and abs(self._print_votes) < PRINT_VOTES:
-            self._print_votes += 1 if looks_printed(image, eye.segmentation) else -1
+            printed = looks_printed(image, eye.segmentation)
+            self._print_votes += int(shown >= HALF_SHUT) if printed else -1
         closeup = Closeup.of(image, eye.segmentation)
         if runs(Check.GLINT) and lit and lit[0] > self._draw:
             self._draw = lit[0]
@@ -100,7 +112,7 @@ class Track:
 
     def spoof(self, *, exempt: bool, final: bool = False) -> Spoof | None:
         """What this eye has failed. If no more frames will come, less evidence is enough."""
-        if self._print_votes >= (1 if final else PRINT_VOTES):
+        if self._print_votes >= (1 if final and self.claims else PRINT_VOTES):
             return Spoof.PRINT
         if self.claims is None:
             return None
