@@ -114,7 +114,7 @@ def test_a_strike_raises_the_forced_alarm_only_if_leaving_can_be_told_from_force
 def test_the_held_open_alarm_counts_from_the_relock():
     entry = [(0, e.HoldOpen("root", 100)), (1, OPENED), (99, e.Tick()), (100, e.Relocked())]
     assert play(*entry, (129, e.Tick()))[0].alarm is None
-    assert play(*entry, (130, e.Tick()))[0].alarm == "held-open"
+    assert play(*entry, (130, e.Tick()))[0].alarm == "held open"
 
 
 def test_a_fault_and_its_end_are_each_noted_once():

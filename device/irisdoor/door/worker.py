@@ -62,8 +62,9 @@ def main(open_camera: Callable[[CameraSettings], Camera] = open_camera) -> None:
 
 
 def _work(briefing: Briefing, camera: Camera, guard: GuardLink, controller: _Controller) -> None:
-    # Numba loads SciPy wherever it is installed, and no kernel needs it. None bars the import.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    # Numba loads these wherever they are installed, and no kernel needs them. None bars an import.
+    for unwanted in ("scipy", "cffi"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     # Imported only once there is a camera, so that retrying a missing one costs little.
     from irisdoor.door.loop import Loop
     from irisdoor.door.members import open_members

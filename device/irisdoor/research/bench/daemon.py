@@ -24,7 +24,6 @@ from irisdoor.errors import HardwareError
 
 _COMMAND = (sys.executable, "-m", "irisdoor.research.bench.daemon")
 _WORKER = (sys.executable, "-m", "irisdoor.research.bench.porch")
-_DISTINCT_EYES = 32
 _TIMEOUT_S = 600
 _EVERY_INPUT = "[pins]\nexit_button = 5\nstart_button = 6\ndoor_contact = 13\ntamper = 16\n"
 _MAPPING = re.compile(
@@ -33,32 +32,21 @@ _MAPPING = re.compile(
 
 
 def _populate(home: Path, size: int) -> None:
-    """A member and her pictures for the porch, and others whose strips are never read."""
+    """People with two eyes each, and the pictures of one of them for the porch."""
     import numpy as np
 
     from irisdoor.gallery import enrolment, people
     from irisdoor.gallery.home import create
     from irisdoor.hardware.camera import Frame, shrink
-    from irisdoor.iris.lbp import derive_templates
     from irisdoor.iris.pipeline import find_eyes
-    from irisdoor.iris.selection import FRAMES_AN_EYE
-    from irisdoor.simulate.eyes import random_pose, render_eye
+    from irisdoor.research.bench.gallery import add_members
     from irisdoor.simulate.faces import render_face
 
-    rng = np.random.default_rng(0)
-    face, made = render_face((1, 2)).image, []
-    for identity in range(100, 100 + _DISTINCT_EYES):
-        images = [render_eye(identity, random_pose(rng)).image for _ in range(FRAMES_AN_EYE)]
-        made.append(derive_templates([eye.strip for each in images for eye in find_eyes(each)]))
+    face = render_face((1, 2)).image
     with create(home, "bench") as gallery:
+        add_members(gallery, size - 1, strips_an_eye=1)
         strips = [[eye.strip] for eye in find_eyes(face)]
         enrolment.enrol(gallery, people.Edit("Ada", consent="form"), strips)
-        with gallery.write():
-            people.upsert(gallery, [people.Edit(f"Member {n}") for n in range(size - 1)])
-            for person in people.everyone(gallery):
-                if not person.eyes:
-                    two = [made[n] for n in rng.choice(_DISTINCT_EYES, 2)]
-                    enrolment.store_eyes(gallery, person.id, [[b""]] * 2, two)
     (home / "door.toml").write_text(_EVERY_INPUT)
     np.save(home / "face.npy", face)
     np.save(home / "next.npy", shrink(Frame(face, 0.0, 0.0, 0.0)).image)
@@ -113,6 +101,7 @@ def measure(home: Path, size: int, idle_s: float) -> dict[str, str]:
             idle = [(b - a) / idle_s for a, b in zip(before_s, _cpu_s(daemon.pid), strict=True)]
             (home / "next.npy").rename(home / "glance.npy")
             _wait(daemon, lambda: (client.status(home) or {}).get("unlocked"))
+            time.sleep(2)
             footprint = _footprint_mb(daemon.pid)
             now, peak = (_resident_mb(daemon.pid, field) for field in ("VmRSS", "VmHWM"))
         finally:
