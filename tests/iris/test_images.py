@@ -1,5 +1,6 @@
 import os
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -29,6 +30,13 @@ def test_every_format_gives_the_same_grey(tmp_path, name, colour):
 def test_sixteen_bit_files_are_scaled_by_the_bits_they_use(tmp_path, name, bits):
     path = save(tmp_path / name, PICTURE.astype(np.uint16) << (bits - 8))
     np.testing.assert_array_equal(read_image(path), PICTURE)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("bits", [10, 16])
+def test_sixteen_bit_colour_keeps_its_low_bits(tmp_path, name, bits):
+    cv2.imwrite(str(tmp_path / name), np.dstack([PICTURE.astype(np.uint16) << (bits - 8)] * 3))
+    np.testing.assert_allclose(read_image(tmp_path / name), PICTURE, atol=1)
 
 
 @pytest.mark.parametrize("pixels", [(PICTURE / 255).astype("f4"), PICTURE.astype(">u2") * 257])

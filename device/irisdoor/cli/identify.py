@@ -42,7 +42,9 @@ def identify(paths: tuple[Path, ...], as_json: bool, home: Path) -> None:
                 say(f"Error: {error}", err=True)
                 found, status = Identity("unreadable image"), error.exit_status
             status = max(status, int(found.person is None))
-            who = found.person or (f"barred: {found.matched}" if found.matched else "nobody")
+            who = found.matched or "nobody"
+            if found.matched and not found.may_enter:
+                who += ", who may not enter"
             distance = "" if found.distance is None else f", distance {found.distance:.3f}"
             text = f"{path}: {who} ({found.reason}{distance})"
             emit({"image": str(path), **found._asdict()}, text, as_json=as_json)

@@ -95,6 +95,7 @@ def import_roster(
         result.people = people.upsert(gallery, edits)
         for entry, person in pairs:
             _apply_status(gallery, entry, person.status if person else ACTIVE, result)
+    result.people.unchanged = [n for n in result.people.unchanged if n not in result.barred]
     result.notes[:0] = _doubts(entries, result.people.new_groups, known_groups)
     return result
 
@@ -194,8 +195,8 @@ def _apply_status(gallery: Gallery, entry: _Entry, now: str, result: Imported) -
     wanted = _GRAVITY.get(entry.status, _GRAVITY[now])
     if wanted > _GRAVITY[now]:
         bar = status.revoke if entry.status == REVOKED else status.suspend
-        bar(gallery, entry.name, "listed so in a roster")
-        result.barred[entry.name] = entry.status
+        [person] = bar(gallery, entry.name, "listed so in a roster")
+        result.barred[person.name] = person.status
     elif now != ACTIVE and entry.status != now:
         undo = "reinstate" if now == REVOKED else "resume"
         result.notes.append(

@@ -4,10 +4,12 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from irisdoor.errors import InputError
 
@@ -34,8 +36,7 @@ def read_image(path: Path | str) -> NDArray[np.uint8]:
             image = Image.open(stream, formats=_FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(f"{path}: {_TOO_MANY_PIXELS}")
-            ImageOps.exif_transpose(image, in_place=True)
-            return _grey(image)
+            return _grey(image, path)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {_TOO_MANY_PIXELS}") from error
     except UnidentifiedImageError as error:
@@ -81,14 +82,25 @@ def _check_file(path: Path) -> None:
         raise InputError(f"{path}: the file is too large: the limit is {MAX_FILE_BYTES / 1e6:g} MB")
 
 
-def _grey(image: Image.Image) -> NDArray[np.uint8]:
-    if not image.mode.startswith(("I", "F")):
-        return np.array(image.convert("L"))
+def _grey(image: ImageFile.ImageFile, path: Path) -> NDArray[np.uint8]:
+    deep_colour = any(re.search(r"RGBA?;16", str(tile[3])) for tile in image.tile)
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):
+        return _eight_bits(np.asarray(image))
+    # Of 16-bit colour Pillow keeps the high byte, which leaves a 10-bit picture four greys.
+    if deep_colour:
+        deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)
+        if deep is not None:
+            return _eight_bits(deep)
+    return np.array(image.convert("L"))
+
+
+def _eight_bits(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     # Cameras put 10 or 12 bits in the low end of a 16-bit file, and the file does not say so.
     # The smallest usual depth that holds the brightest pixel is taken as the sensor's.
-    deep = np.nan_to_num(np.asarray(image), posinf=0).clip(min=0)
+    deep = np.nan_to_num(pixels, posinf=0).clip(min=0)
     brightest = deep.max()
-    if image.mode == "F" and brightest <= 1:
+    if deep.dtype.kind == "f" and brightest <= 1:
         return np.rint(deep * 255).astype(np.uint8)
     bits = next((bits for bits in _SENSOR_BITS if brightest < 2**bits), _SENSOR_BITS[-1])
     return (deep // 2 ** (bits - 8)).clip(max=255).astype(np.uint8)
