@@ -21,6 +21,7 @@ from irisdoor.config import load
 from irisdoor.config.liveness import NO_LIVENESS
 from irisdoor.door import client
 from irisdoor.errors import HardwareError
+from irisdoor.research.bench.timing import Row
 
 _COMMAND = (sys.executable, "-m", "irisdoor.research.bench.daemon")
 _WORKER = (sys.executable, "-m", "irisdoor.research.bench.porch")
@@ -57,14 +58,14 @@ def _family(pid: int) -> list[Path]:
     return [Path(f"/proc/{each}") for each in (pid, *children)]
 
 
-def _cpu_s(pid: int) -> list[float]:
+def _cpu_s(pid: int) -> float:
     stats = [(each / "stat").read_text().rpartition(")")[2].split() for each in _family(pid)]
-    return [(int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK") for stat in stats]
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
 
 
-def _resident_mb(pid: int, field: str) -> list[int]:
+def _resident_mb(pid: int, field: str) -> float:
     lines = (line for each in _family(pid) for line in (each / "status").read_text().splitlines())
-    return [round(int(line.split()[1]) * 1024 / 1e6) for line in lines if line.startswith(field)]
+    return sum(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
 def _footprint_mb(pid: int) -> int:
@@ -87,31 +88,33 @@ def _wait(daemon: subprocess.Popen[bytes], done: Callable[[], object]) -> None:
         time.sleep(0.05)
 
 
-def measure(home: Path, size: int, idle_s: float) -> dict[str, str]:
+def measure(home: Path, size: int, idle_s: float) -> list[Row]:
     """Make a home of this many people, start its daemon, let it idle, then let one member in."""
     _populate(home, size)
     began_s = time.monotonic()
     with subprocess.Popen([*_COMMAND, "--serve", home]) as daemon:
         try:
             _wait(daemon, lambda: (client.status(home) or {}).get("camera") == "watching")
-            ready = f"{time.monotonic() - began_s:.2f} s ({sum(_cpu_s(daemon.pid)):.2f} s of CPU)"
+            ready_s, ready_cpu_s = time.monotonic() - began_s, _cpu_s(daemon.pid)
             time.sleep(2)
             before_s = _cpu_s(daemon.pid)
             time.sleep(idle_s)
-            idle = [(b - a) / idle_s for a, b in zip(before_s, _cpu_s(daemon.pid), strict=True)]
+            idle_percent = 100 * (_cpu_s(daemon.pid) - before_s) / idle_s
             (home / "next.npy").rename(home / "glance.npy")
             _wait(daemon, lambda: (client.status(home) or {}).get("unlocked"))
             time.sleep(2)
-            footprint = _footprint_mb(daemon.pid)
-            now, peak = (_resident_mb(daemon.pid, field) for field in ("VmRSS", "VmHWM"))
+            memory_mb = _footprint_mb(daemon.pid)
+            surge_mb = _resident_mb(daemon.pid, "VmHWM") - _resident_mb(daemon.pid, "VmRSS")
         finally:
             daemon.terminate()
-    return {
-        "ready": ready,
-        "idle": f"{sum(idle):.1%} of a core ({' + '.join(f'{share:.1%}' for share in idle)})",
-        "memory after a visit": f"{footprint} MB",
-        "MB resident in main, guard and worker": f"{now}, at their peaks {peak}",
-    }
+    people = f"{size:,} people"
+    return [
+        Row(f"daemon ready, {people}", ready_s, "s", 3),
+        Row(f"daemon ready, CPU time, {people}", ready_cpu_s, "s"),
+        Row(f"daemon idle, {people}", idle_percent, "%", 3),
+        Row(f"daemon memory, {people}", memory_mb, "MB", 250 if size <= 300 else 500),
+        Row(f"daemon memory at its peak, {people}", memory_mb + surge_mb, "MB"),
+    ]
 
 
 @click.command()
@@ -128,8 +131,8 @@ def main(sizes: tuple[int, ...], idle_seconds: float, serve: Path | None) -> Non
     else:
         for size in sizes:
             with tempfile.TemporaryDirectory() as folder:
-                for name, figure in measure(Path(folder), size, idle_seconds).items():
-                    click.echo(f"{size} people, {name}: {figure}")
+                for row in measure(Path(folder), size, idle_seconds):
+                    click.echo(f"{row.name:<44}{row.value:8.1f} {row.unit}")
 
 
 if __name__ == "__main__":
