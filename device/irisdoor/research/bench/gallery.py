@@ -85,7 +85,7 @@ def measure(folder: Path, size: int, rows: int) -> Iterator[tuple[str, float, fl
         ["revoke", "Member 2"],
         ["log", "--person", "Member 1"],
         ["log", "--door", "back", "--event", "denied", "--since", "7d"],
-        ["log", "--since", "1d", "--csv"],
+        ["log", "--event", "granted", "--since", "1d", "--csv"],
         ["log", "--event", "granted", "--last", "50"],
     ):
         yield (
