@@ -10,6 +10,7 @@ from irisdoor.gallery.roster_dates import parse_moment
 _UNITS_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AGO = re.compile(r"(\d{1,4}) ?(m(?:in|inute)?|h(?:our)?|d(?:ay)?|w(?:eek)?)s?(?: ago)?")
 _RELATIVE = re.compile(r"([a-z]{3,})?,? ?(\d\d?(?::\d\d){0,2} ?[ap]m|\d\d?(?::\d\d){1,2})?")
+_EXAMPLES = "write it like '2027-03-31 18:30', 'Sat 23:00', 'yesterday' or '7d'"
 _OFFSETS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
@@ -30,6 +31,8 @@ def parse(
         today = datetime.fromtimestamp(now, zone).date()
         day = today + timedelta(_days_away(relative[1] or "today", today.weekday(), ahead))
         text = f"{day} {relative[2] or ''}"
+    elif not any(c.isdigit() for c in plain):
+        raise InputError(f"{text!r} is not a time: {_EXAMPLES}")
     moment = parse_moment(text)
     if not 1970 < moment.year < 9000:
         raise InputError(f"the year of {text!r} is out of range")
@@ -44,4 +47,4 @@ def _days_away(word: str, weekday: int, ahead: bool) -> int:
     for day, name in enumerate(DAYS[:7]):
         if name.startswith(word):
             return (day - weekday) % 7 if ahead else -((weekday - day) % 7)
-    raise InputError(f"{word!r} is not a time: write it like '2027-03-31 18:30' or 'Sat 23:00'")
+    raise InputError(f"{word!r} is not a time: {_EXAMPLES}")

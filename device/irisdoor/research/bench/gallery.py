@@ -59,12 +59,14 @@ def _add_visits(gallery: Gallery, ids: Sequence[str], count: int) -> None:
             log.insert(gallery, [visit(n) for n in range(first, min(first + _BATCH, count + 1))])
 
 
-def _timed(home: Path, command: Sequence[str]) -> tuple[float, float]:
+def timed_command(home: Path, command: Sequence[str]) -> tuple[float, float]:
     """Wall and CPU seconds of a whole process."""
     environment = {**os.environ, "IRISDOOR_HOME": str(home), "IRISDOOR_PASSPHRASE": "benchmark"}
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     arguments = [sys.executable, "-m", "irisdoor", *command]
-    subprocess.run(arguments, env=environment, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(arguments, env=environment, stdout=subprocess.DEVNULL)
+    if done.returncode != 1:  # a negative answer is still an answer
+        done.check_returncode()
     wall_s, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return wall_s, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -90,11 +92,11 @@ def measure(folder: Path, size: int, rows: int) -> Iterator[tuple[str, float, fl
     ):
         yield (
             " ".join(command),
-            *sorted(_timed(home, command) for _ in range(_REPEATS))[_REPEATS // 2],
+            *sorted(timed_command(home, command) for _ in range(_REPEATS))[_REPEATS // 2],
         )
-    yield "erase", *_timed(home, ["erase", "Member 3", "--yes"])
-    yield "backup", *_timed(home, ["backup", saved])
-    yield "restore", *_timed(folder / "restored", ["restore", saved])
+    yield "erase", *timed_command(home, ["erase", "Member 3", "--yes"])
+    yield "backup", *timed_command(home, ["backup", saved])
+    yield "restore", *timed_command(folder / "restored", ["restore", saved])
 
 
 @click.command()
