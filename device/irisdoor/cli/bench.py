@@ -12,7 +12,8 @@ from irisdoor.cli.common import emit, json_option
 @click.option(
     "--large",
     is_flag=True,
-    help="Also 100,000 templates, 10,000 people, a 30-megapixel frame and, with FOLDER, the fast search's recall. Needs 2 GB of memory.",
+    help="Also 100,000 templates, 10,000 people, a 30-megapixel frame and, with FOLDER, "
+    "the fast search's recall. Needs 2 GB of memory.",
 )
 @click.option(
     "--open-iris",

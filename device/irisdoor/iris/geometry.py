@@ -44,6 +44,12 @@ def centre_and_spokes(contour: Floats) -> tuple[complex, NDArray[np.complex128]]
     return centre, points - centre
 
 
+def ovalness(contour: Floats) -> complex:
+    """o * exp(2ib) for a contour whose radius at angle a goes as 1 + o * cos 2(a - b)."""
+    _, spokes = centre_and_spokes(contour)
+    return complex((spokes**2).sum() / np.vdot(spokes, spokes))
+
+
 @cache
 def _series(stiffness: tuple[float, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The columns 1, sin a, cos a, sin 2a, ... at ANGLES, and the penalty on each."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from irisdoor.iris.geometry import DIRECTIONS, Floats, Image, centre_and_spokes
+from irisdoor.iris.geometry import DIRECTIONS, Image
 from irisdoor.iris.locate import IRIS_PX
 from irisdoor.iris.segment import Segmentation
 from irisdoor.iris.strip import Strip
@@ -55,7 +55,8 @@ def assess(image: Image, segmentation: Segmentation, strip: Strip) -> Quality:
     iris_px, usable = 2 * limbus.radius, np.count_nonzero(strip.mask) / strip.mask.size
     dilation = segmentation.pupil_circle.radius / limbus.radius
     focus, contrast = _pupil_edge(image, segmentation)
-    gaze = min(_tilt_deg(segmentation.pupil), _tilt_deg(segmentation.limbus))
+    oval = abs(segmentation.foreshortening)
+    gaze = math.degrees(math.acos((1 - oval) / (1 + oval)))
     height, width = image.shape
     margin = min(limbus.x, limbus.y, width - limbus.x, height - limbus.y) / limbus.radius
     faults = {
@@ -92,10 +93,3 @@ def _pupil_edge(image: Image, segmentation: Segmentation) -> tuple[float, float]
     return min(1, float((profile[3:] - profile[:-3]).max()) / (step + 1e-3)) * (step > 0), step / (
         light + dark + 1
     )
-
-
-def _tilt_deg(contour: Floats) -> float:
-    """The angle from which a circle looks this oval: its radius is 1 + ovalness * cos 2a."""
-    _, spokes = centre_and_spokes(contour)
-    ovalness = abs((spokes**2).sum()) / np.vdot(spokes, spokes).real
-    return math.degrees(math.acos(max(0, 1 - ovalness) / (1 + ovalness)))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irisdoor.iris import kernels
-from irisdoor.iris.geometry import DIRECTIONS, Circle, Floats, Image, fit_contour
+from irisdoor.iris.geometry import DIRECTIONS, Circle, Floats, Image, fit_contour, ovalness
 from irisdoor.iris.network import infer
 from irisdoor.iris.views import CROP_PX, CROP_RADII, MAP_PX, segmenter_view
 
@@ -20,6 +20,8 @@ _EDGE_STIFFNESS = (0.0, 0.0, 0.02, 0.15, 0.25, 0.4, 0.6)
 _LARGEST_PUPIL = 0.88  # of the iris
 _MOST_OFF_CENTRE = 0.3  # iris radii
 _GOOD_GUESS = 0.2  # iris radii of error in the rough circle, beyond which the crop is taken again
+# A clear limbus leaves a doubt of about 3 cells, and a blob in noise 7 or more.
+_SOME_DOUBT, _MOST_DOUBT = 3.5, 6.0
 _EDGE_REACH = 0.04  # iris radii searched to each side of the network's pupil
 _EDGE_ROWS = 13
 _LEAST_ARC = 0.3  # of the pupil's edge, to fit it anew
@@ -35,6 +37,7 @@ class Segmentation:
     usable: Floats  # a square map of log-odds that a place shows iris
     origin: tuple[float, float]  # the frame position of usable[0, 0]
     pitch: float  # frame pixels from one cell of `usable` to the next
+    doubt: float = 0.0  # the width, in cells, of the band in which the limbus might lie
 
     @cached_property
     def pupil_circle(self) -> Circle:
@@ -45,6 +48,11 @@ class Segmentation:
     def limbus_circle(self) -> Circle:
         """The circle nearest to the limbus."""
         return Circle.of(self.limbus)
+
+    @cached_property
+    def foreshortening(self) -> complex:
+        """The ovalness that both contours share, which comes of looking past the camera."""
+        return (ovalness(self.pupil) + ovalness(self.limbus)) / 2
 
     def mask(self, shape: tuple[int, ...]) -> NDArray[np.bool_]:
         """Which pixels of a frame of this shape show iris."""
@@ -62,14 +70,16 @@ class Segmentation:
 def segment(image: Image, rough: Circle) -> Segmentation | None:
     """The eye at or near a rough limbus, or None if there is none."""
     found = _look(image, rough)
-    if found is not None:
-        limbus = found.limbus_circle
-        if (
-            limbus.offset_from(rough) + abs(limbus.radius - rough.radius)
-            > _GOOD_GUESS * limbus.radius
-        ):
-            found = _look(image, limbus)
-    return found and replace(found, pupil=_sharpen_pupil(image, found))
+    if found is None:
+        return None
+    limbus = found.limbus_circle
+    error = (limbus.offset_from(rough) + abs(limbus.radius - rough.radius)) / limbus.radius
+    if error > _GOOD_GUESS or found.doubt > _SOME_DOUBT:
+        # A crop that cuts the limbus off hides the mistake, so a doubtful one is also taken wider.
+        scales = (1.0, 1.25) if found.doubt > _SOME_DOUBT else (1.0,)
+        again = (_look(image, limbus._replace(radius=scale * limbus.radius)) for scale in scales)
+        found = min([found, *filter(None, again)], key=lambda each: each.doubt)
+    return replace(found, pupil=_sharpen_pupil(image, found)) if found.doubt < _MOST_DOUBT else None
 
 
 def _look(image: Image, rough: Circle) -> Segmentation | None:
@@ -85,7 +95,9 @@ def _look(image: Image, rough: Circle) -> Segmentation | None:
     pitch = side / MAP_PX
     origin = (left + (pitch - 1) / 2, top + (pitch - 1) / 2)
     pupil, limbus = (np.asarray(c * pitch + origin, np.float32) for c in (pupil, limbus))
-    found = Segmentation(pupil, limbus, maps[0], origin, pitch)
+    unsure = np.count_nonzero(np.abs(maps[2]) < 2)
+    doubt = unsure / (2 * np.pi * Circle.of(limbus).radius / pitch)
+    found = Segmentation(pupil, limbus, maps[0], origin, pitch, doubt)
     inner, outer = found.pupil_circle, found.limbus_circle
     plausible = (
         inner.radius < _LARGEST_PUPIL * outer.radius
