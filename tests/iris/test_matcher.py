@@ -6,13 +6,12 @@ import pytest
 
 import irisdoor
 from irisdoor.errors import RefusedError
-from irisdoor.iris.images import read_image
 from irisdoor.iris.matcher import Matcher, Reason
 from irisdoor.iris.pipeline import find_eyes
 from irisdoor.iris.selection import FRAMES_AN_EYE, select
 from irisdoor.iris.stable import from_planes
 from irisdoor.iris.threshold import chance, frame_share
-from irisdoor.research import datasets
+from irisdoor.research.bench.tail import different_eyes
 from irisdoor.simulate.eyes import random_pose, render_eye
 
 RISK = 1e-5
@@ -100,7 +99,7 @@ def test_enrolment_sorts_two_eyes_keeps_the_best_and_names_a_stray():
     assert chosen.skipped == {9: "matches none of the other pictures"}
 
 
-@pytest.mark.parametrize("identities", [(1, 1, 2, 2, 3, 3), (1, 2, 3), (1, 1, 2, 3)])
+@pytest.mark.parametrize("identities", [(1, 1, 2, 2, 3, 3), (1, 2, 3)])
 def test_enrolment_refuses_more_eyes_than_a_person_has(identities):
     with pytest.raises(RefusedError, match="3 different eyes"):
         select(eyes(*identities))
@@ -109,10 +108,7 @@ def test_enrolment_refuses_more_eyes_than_a_person_has(identities):
 @pytest.mark.skipif("IRISDOOR_DATA" not in os.environ, reason="IRISDOOR_DATA names no real images")
 @pytest.mark.parametrize("name", ["casia-v1", "casia-interval", "casia-lamp", "iitd", "mmu1"])
 def test_the_tail_model_lies_above_every_real_pair_of_different_eyes(name):
-    samples = datasets.load(Path(os.environ["IRISDOOR_DATA"]) / "eyes" / name)
-    found = [(s, t[0]) for s in samples if (t := irisdoor.encode(read_image(s.path)))]
-    who, codes = datasets.identities([s for s, _ in found]), [t for _, t in found]
-    strangers = np.sort(irisdoor.distances(codes, codes)[who[:, None] < who])
+    strangers = different_eyes(Path(os.environ["IRISDOOR_DATA"]) / "eyes" / name)
     for count in (5, 10, 100, 1000):
         assert count / len(strangers) <= chance(strangers[count - 1])
     assert chance(strangers[0]) * len(strangers) > 0.05

@@ -29,16 +29,18 @@ def select(eyes: Sequence[Eye]) -> Selection:
     sure = [
         pile for pile in piles if len(pile) > 1 or eyes[pile[0]].quality.score >= _TRUSTED_ALONE
     ]
-    if len(sure) > 2 and (len(sure[2]) > 1 or len(sure[1]) == 1):
+    # Among more than two, a frame that matches no other is a stray.
+    kept = [pile for pile in sure if len(pile) > 1] if len(sure) > 2 else sure
+    if len(kept) > 2 or (sure and not kept):
         raise RefusedError(f"These images show {len(sure)} different eyes, and a person has two.")
 
     skipped = {
         p: f"too poor to enrol ({eyes[p].quality.advice or 'take it again'})" for p in ranked
     }
-    skipped |= {pile[0]: "matches none of the other pictures" for pile in sure[2:]}
-    usable = {position for pile in sure[:2] for position in pile}
+    skipped |= {pile[0]: "matches none of the other pictures" for pile in sure}
+    usable = {position for pile in kept for position in pile}
     return Selection(
-        [pile[:FRAMES_AN_EYE] for pile in sure[:2]],
+        [pile[:FRAMES_AN_EYE] for pile in kept],
         {position: why for position, why in skipped.items() if position not in usable},
     )
 
