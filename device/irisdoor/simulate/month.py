@@ -5,6 +5,7 @@ each visit's frames show is scripted, because 50,000 rendered visits would take 
 """
 
 import contextlib
+import gc
 import resource
 import sys
 import tempfile
@@ -212,6 +213,7 @@ class _RelayRecord:
 
 
 def _memory() -> tuple[float, int]:
+    gc.collect()
     resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
     return resident_pages * resource.getpagesize() / 1e6, sys.getallocatedblocks()
 
