@@ -120,7 +120,7 @@ def test_the_held_open_alarm_counts_from_the_relock():
 def test_a_fault_and_its_end_are_each_noted_once():
     assert play((0, e.Faulted("cable")))[1] == [e.Note("fault", "cable")]
     assert play((0, e.Faulted("cable")), (1, e.Faulted("cable")))[1] == []
-    assert play((0, e.Faulted("cable")), (1, e.Watching()))[1] == [e.Note("recovered", "cable")]
+    assert play((0, e.Faulted("cable")), (1, e.Watching()))[1] == [e.Note("recovered")]
 
 
 EVENTS = st.one_of(

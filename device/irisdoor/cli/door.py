@@ -208,7 +208,7 @@ def lockdown(state: str, home: Path) -> None:
     say(said if running else f"{said} (The door is not running.)")
 
 
-@click.command()
+@click.command(context_settings={"token_normalize_func": lambda word: word.replace("-", "_")})
 @click.argument("output", type=click.Choice([str(name) for name in Output], case_sensitive=False))
 @click.option("--seconds", type=click.FloatRange(0.1, 5), default=1.0, show_default=True)
 @_mock_option

@@ -60,7 +60,7 @@ def step(state: State, event: Event, now_s: float, rules: Config) -> Step:
         case events.Tick():
             return _tick(state, now_s, rules)
         case events.Watching():
-            notes: list[Action] = [Note("recovered", state.fault)] if state.fault else []
+            notes: list[Action] = [Note("recovered")] if state.fault else []
             return replace(state, fault=None, problems=event.problems, guiding=None), notes
         case events.Guiding():
             return replace(state, guiding=event, summoned_s=-math.inf), []
