@@ -120,3 +120,10 @@ def test_quality_says_what_to_change(pose, advice):
 def test_gaze_is_read_from_the_contours():
     (eye,) = find_eyes(render_eye(5, Pose(gaze_deg=(35, 0), openness=1.3), (480, 640)).image)
     assert eye.quality.gaze == pytest.approx(35, abs=10)
+
+
+def test_an_eye_on_the_seam_between_two_tiles_is_found_once():
+    frame = np.full((2592, 4608), 150, np.uint8)
+    frame[996:1596, 1904:2704] = render_eye(5, Pose(iris_px=380), (600, 800)).image
+    (eye,) = find_eyes(frame)
+    assert eye.segmentation.limbus_circle == pytest.approx((2304, 1296, 190), abs=12)
