@@ -16,6 +16,7 @@ PICTURE = np.tile(np.linspace(40, 140, 1280).astype(np.uint8), (800, 1))
 class Device:
     def __init__(self):
         self.values, self.refuses, self.queued_ages_s = {}, set(), []
+        self.damaged = 0
         self.count, self.plugged, self.released = 0, True, False
 
     def isOpened(self):
@@ -36,6 +37,8 @@ class Device:
         return self.plugged
 
     def retrieve(self):
+        if self.count <= self.damaged:
+            return True, np.zeros((1, 100), np.uint8)
         luma = PICTURE + np.uint8(10 * (self.count % 10))
         buffers = {
             "GREY": luma,
@@ -93,6 +96,11 @@ def test_a_setting_that_the_camera_refuses_is_named(device, refused, message):
     with pytest.raises(HardwareError, match=message):
         start(usb_gain=3)
     assert device.released
+
+
+def test_damaged_frames_are_skipped(device):
+    device.damaged = 3
+    assert start().capture().image.shape == (800, 1280)
 
 
 def test_unplugging_is_a_fault(device):

@@ -42,11 +42,7 @@ class UsbCamera:
 
     def capture(self) -> Frame:
         with self._busy:
-            arrived_s = self._grab_recent()
-            decoded, data = self._video.retrieve()
-        image = self._luma(np.asarray(data, np.uint8)) if decoded else None
-        if image is None:
-            raise HardwareError("The USB camera sent a damaged frame. Check its cable.")
+            image, arrived_s = self._next_good()
         # The driver stamps a frame's first packet, which a camera may hold back by up to a frame.
         # So each row's exposure is given as the whole span in which it can lie.
         span_s = self._exposure_s + self._period_s
@@ -91,18 +87,24 @@ class UsbCamera:
             return video.get(cv2.CAP_PROP_EXPOSURE) * V4L2_EXPOSURE_UNIT_US / 1e6
         return self._period_s
 
-    def _grab_recent(self) -> float:
-        """Skip what was queued, and return the driver's monotonic timestamp of the next frame."""
+    def _next_good(self) -> tuple[NDArray[np.uint8], float]:
+        """The next frame that is recent and whole, and the driver's monotonic timestamp of it."""
         deadline_s = time.monotonic() + self._settings.timeout_s
         while time.monotonic() < deadline_s:
             if not self._video.grab():
                 raise HardwareError("The USB camera is gone. Check its cable.")
             arrived_s = self._video.get(cv2.CAP_PROP_POS_MSEC) / 1e3
-            if time.monotonic() - arrived_s <= MAX_AGE_FRAMES * self._period_s:
-                return arrived_s
+            recent = time.monotonic() - arrived_s <= MAX_AGE_FRAMES * self._period_s
+            if recent and (image := self._luma()) is not None:
+                return image, arrived_s
         raise TimeoutError
 
-    def _luma(self, data: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
+    def _luma(self) -> NDArray[np.uint8] | None:
+        """None for a damaged frame, which many cameras send as they start."""
+        retrieved, buffer = self._video.retrieve()
+        if not retrieved or buffer is None:
+            return None
+        data = np.asarray(buffer, np.uint8)
         width, height = self._settings.sensor_mode
         if self._settings.usb_format == "MJPG":
             image = cv2.imdecode(data.ravel(), cv2.IMREAD_GRAYSCALE)
