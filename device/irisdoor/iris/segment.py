@@ -20,8 +20,10 @@ _EDGE_STIFFNESS = (0.0, 0.0, 0.02, 0.15, 0.25, 0.4, 0.6)
 _LARGEST_PUPIL = 0.88  # of the iris
 _MOST_OFF_CENTRE = 0.3  # iris radii
 _GOOD_GUESS = 0.2  # iris radii of error in the rough circle, beyond which the crop is taken again
-# A clear limbus leaves a doubt of about 3 cells, and a blob in noise 7 or more.
+# A clear eye leaves a doubt under 3 cells, a hard one up to 5, and a blob in noise 4 or more.
 _SOME_DOUBT, _MOST_DOUBT = 3.5, 6.0
+_SURE_LOG_ODDS = 2
+_LEAST_SURE = 0.68  # of the mask. Real eyes have over 0.7, and most blobs under 0.6
 _EDGE_REACH = 0.04  # iris radii searched to each side of the network's pupil
 _EDGE_ROWS = 13
 _LEAST_ARC = 0.3  # of the pupil's edge, to fit it anew
@@ -37,7 +39,7 @@ class Segmentation:
     usable: Floats  # a square map of log-odds that a place shows iris
     origin: tuple[float, float]  # the frame position of usable[0, 0]
     pitch: float  # frame pixels from one cell of `usable` to the next
-    doubt: float = 0.0  # the width, in cells, of the band in which the limbus might lie
+    doubt: float = 0.0  # the width, in cells, of the band in which a contour might lie
 
     @cached_property
     def pupil_circle(self) -> Circle:
@@ -79,7 +81,15 @@ def segment(image: Image, rough: Circle) -> Segmentation | None:
         scales = (1.0, 1.25) if found.doubt > _SOME_DOUBT else (1.0,)
         again = (_look(image, limbus._replace(radius=scale * limbus.radius)) for scale in scales)
         found = min([found, *filter(None, again)], key=lambda each: each.doubt)
-    return replace(found, pupil=_sharpen_pupil(image, found)) if found.doubt < _MOST_DOUBT else None
+    return replace(found, pupil=_sharpen_pupil(image, found)) if _is_an_eye(found) else None
+
+
+def _is_an_eye(found: Segmentation) -> bool:
+    """Doubtful contours are believed only when the network is sure of the iris between them."""
+    if found.doubt <= _SOME_DOUBT:
+        return True
+    sure, likely = (np.count_nonzero(found.usable > log_odds) for log_odds in (_SURE_LOG_ODDS, 0))
+    return found.doubt < _MOST_DOUBT and sure > _LEAST_SURE * likely
 
 
 def _look(image: Image, rough: Circle) -> Segmentation | None:
@@ -92,11 +102,10 @@ def _look(image: Image, rough: Circle) -> Segmentation | None:
     pupil, limbus = _outline(maps[1], _PUPIL_STIFFNESS), _outline(maps[2], _LIMBUS_STIFFNESS)
     if pupil is None or limbus is None:
         return None
+    doubt = max(_doubt(maps[1], pupil), _doubt(maps[2], limbus))
     pitch = side / MAP_PX
     origin = (left + (pitch - 1) / 2, top + (pitch - 1) / 2)
     pupil, limbus = (np.asarray(c * pitch + origin, np.float32) for c in (pupil, limbus))
-    unsure = np.count_nonzero(np.abs(maps[2]) < 2)
-    doubt = unsure / (2 * np.pi * Circle.of(limbus).radius / pitch)
     found = Segmentation(pupil, limbus, maps[0], origin, pitch, doubt)
     inner, outer = found.pupil_circle, found.limbus_circle
     plausible = (
@@ -104,6 +113,12 @@ def _look(image: Image, rough: Circle) -> Segmentation | None:
         and inner.offset_from(outer) < _MOST_OFF_CENTRE * outer.radius
     )
     return found if plausible else None
+
+
+def _doubt(log_odds: Floats, contour: Floats) -> float:
+    return np.count_nonzero(np.abs(log_odds) < _SURE_LOG_ODDS) / (
+        2 * np.pi * Circle.of(contour).radius
+    )
 
 
 def _crop(image: Image, left: int, top: int, side: int) -> Image | None:
