@@ -20,4 +20,6 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+# Compile the kernels once, not in every test process at the same time.
+	$(BIN)/python -c 'import irisdoor.iris.pipeline'
 	$(BIN)/pytest --numprocesses auto
