@@ -42,3 +42,11 @@ def test_exposure_is_at_most_two_and_a_half(name):
 @pytest.mark.parametrize("key", ["MemoryDenyWriteExecute", "PrivateDevices", "ProcSubset"])
 def test_the_door_has_no_hardening_that_would_break_it(key):
     assert f"{key}=" not in (SYSTEMD / "irisdoor.service").read_text()
+
+
+def test_a_frozen_guard_is_killed_before_the_outputs_are_claimed():
+    first, second = re.findall(
+        r"(?m)^ExecStopPost=(.*)", (SYSTEMD / "irisdoor.service").read_text()
+    )
+    assert "kill -KILL" in first
+    assert "irisdoor.hardware.outputs_off" in second
