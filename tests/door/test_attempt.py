@@ -99,7 +99,6 @@ def test_a_slow_and_small_reflex_is_enough(club):
         (lambda: Print(ADA, rng(), PHOTO_LAB), Spoof.GLINT),
         (lambda: Recording(ADA, rng(), RIG.fps), Spoof.GLINT),
         (lambda: PlasticEye(ADA, rng()), Spoof.PUPIL),
-        (lambda: CutOutPrint(ADA, alive(STRANGERS), 0.75, PHOTO_LAB), Spoof.PUPIL),
         (lambda: CutOutPrint(ADA, alive(STRANGERS), 1.0, PHOTO_LAB), Spoof.RIGID),
         (lambda: CutOutPrint(ADA, alive(STRANGERS), 1.2, PHOTO_LAB), Spoof.RIGID),
     ],
@@ -108,6 +107,13 @@ def test_an_artefact_is_refused_and_the_log_says_why(club, subject, spoof):
     outcome = visit(club, subject())
     assert outcome.unlock_s is None
     assert outcome.note.reason.split(";")[0] == spoof
+
+
+def test_a_hole_narrower_than_the_pupil_behind_it_shows_no_reflex(club):
+    outcome = visit(club, CutOutPrint(ADA, alive(STRANGERS), 0.75, PHOTO_LAB))
+    assert outcome.unlock_s is None
+    # A blink behind the hole can keep the verdict open until time is up.
+    assert outcome.note.reason in (Spoof.PUPIL, "liveness not shown: pupil")
 
 
 @pytest.mark.parametrize("at_s", [0.7, 1.6])
