@@ -18,7 +18,7 @@ from irisdoor.research.comparison.trials import SETS
 from irisdoor.research.training.split import held_out
 from irisdoor.simulate.eyes import random_pose, render_eye
 
-SUBJECTS = ["ada", "<b>eve", *[name for name in "abcdefghij" if held_out(name)][:2]]
+SUBJECTS = ["ada", "eve", *[name for name in "abcdefghij" if held_out(name)][:2]]
 
 
 @pytest.fixture(scope="module")
@@ -137,11 +137,13 @@ def test_one_eye_is_too_few(eyes):
 
 
 def test_the_report_is_one_file_and_shows_eyes_only_when_asked(eyes, tmp_path):
+    for name in SUBJECTS:
+        (eyes / name).rename(eyes / f"<b>{name}")
     report = tmp_path / "report.html"
     assert "Rank-1" in run("evaluate", eyes, "--report", report).stdout
     page = report.read_text()
     assert re.findall(r'(?:src|href)="([^;"]*)', page) == ["data:image/png"] * 4
-    assert "&lt;b&gt;eve" in page
+    assert "&lt;b&gt;" in page
     assert "<b>" not in page
     run("evaluate", eyes, "--report", report, "--pictures")
     assert report.read_text().count("data:image/jpeg") == 40

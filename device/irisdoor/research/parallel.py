@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Under this many items, starting processes and loading kernels in each costs more than it saves.
-_WORTH_PROCESSES = 200
+_WORTH_PROCESSES = 500
 
 
 def spread(
