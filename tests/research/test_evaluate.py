@@ -15,10 +15,9 @@ from irisdoor.cli import main
 from irisdoor.cli.evaluate import METHODS
 from irisdoor.research import parallel
 from irisdoor.research.comparison.trials import SETS
-from irisdoor.research.training.split import held_out
 from irisdoor.simulate.eyes import random_pose, render_eye
 
-SUBJECTS = ["ada", "eve", *[name for name in "abcdefghij" if held_out(name)][:2]]
+SUBJECTS = ["ada", "a", "b", "c"]  # all but "b" are held out
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +103,7 @@ def test_processes_give_the_same_figures_as_one_core(eyes, monkeypatch):
 
 
 def test_held_out_keeps_only_those_subjects(eyes):
-    assert figures(eyes, "--held-out")["subjects"] == sum(map(held_out, SUBJECTS)) < 4
+    assert figures(eyes, "--held-out")["subjects"] == 3
 
 
 def test_options_reach_the_method(eyes):
