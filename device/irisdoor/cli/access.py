@@ -155,6 +155,3 @@ def erase(name: str, yes: bool, home: Path, as_json: bool) -> None:
         as_json=as_json,
     )
     _push(home, as_json)
-
-
-COMMANDS = [revoke, suspend, resume, reinstate, erase]

@@ -73,6 +73,3 @@ def _lines(reading: dict[str, Any]) -> list[str]:
         for eye in reading["eyes"]
     ]
     return [*[*eyes, "", ""][:2], f">> {reading['advice'] or 'good'}", "Ctrl-C ends this."]
-
-
-COMMANDS = [aim]

@@ -129,6 +129,3 @@ def trust_backup(home: Path, as_json: bool) -> None:
         changed = backup.trust_backup(gallery)
     text = "This door now admits the backup's people." if changed else "This door was not waiting."
     emit({"changed": changed}, text, as_json=as_json)
-
-
-COMMANDS = [backup_command, restore, trust_backup]

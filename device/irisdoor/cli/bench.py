@@ -41,6 +41,3 @@ def bench(folder: Path | None, large: bool, open_iris: Path | None, as_json: boo
         )
         text = f"{row.name:<62}{row.value:>10,.2f} {row.unit:<8}{verdict}"
         emit({**row._asdict(), "met": row.met}, text.rstrip(), as_json=as_json)
-
-
-COMMANDS = [bench]

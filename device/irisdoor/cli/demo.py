@@ -50,6 +50,3 @@ def demo(picture: Path | None, as_json: bool) -> None:
     if wrong := [scene.visitor for scene in scenes if scene.opened != scene.should_open]:
         raise RefusedError(f"the door was wrong about: {'; '.join(wrong)}")
     say("The relay opened for the two members in good standing, and for nothing else.", err=as_json)
-
-
-COMMANDS = [demo]

@@ -46,6 +46,3 @@ def doctor(as_json: bool, home: Path) -> None:
 def _wrap(text: str) -> list[str]:
     width = max(shutil.get_terminal_size((100, 24)).columns - _GRADE_WIDTH - _CHECK_WIDTH, 40)
     return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
-
-
-COMMANDS = [doctor]

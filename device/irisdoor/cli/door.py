@@ -258,6 +258,3 @@ def pins(watch: bool, mock_gpio: bool, as_json: bool, home: Path) -> None:
             if not watch:
                 break
             shown = reading
-
-
-COMMANDS = [run, status, unlock, hold_open, lockdown, pulse, pins]

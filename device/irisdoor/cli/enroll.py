@@ -157,6 +157,3 @@ def _from_camera(gallery: "Gallery", one_eye: bool) -> tuple[list[list["Eye"]], 
     except KeyboardInterrupt:
         raise RefusedError("cancelled, and nothing was stored") from None
     return captured.eyes, {"distance": captured.distance}
-
-
-COMMANDS = [enroll]

@@ -146,6 +146,3 @@ def compare_methods(data: Path, page: Path, jobs: int | None) -> None:
 
     write_page(data, page, Settings(jobs=jobs))
     say(f"Wrote {page}")
-
-
-COMMANDS = [evaluate, compare_methods]

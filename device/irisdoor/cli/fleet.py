@@ -176,6 +176,3 @@ def join_serve_command(home: Path) -> None:
     from irisdoor.fleet import join
 
     join.serve(home)
-
-
-COMMANDS = [join_command, clone_command, doors_group, join_serve_command]

@@ -91,6 +91,3 @@ def inspect(image: Path, output: Path | None, as_json: bool, home: Path) -> None
     record = {"image": str(image), "picture": str(output), "eyes": records}
     emit(record, f"Wrote {output}", as_json=as_json)
     click.get_current_context().exit(0 if eyes else 1)
-
-
-COMMANDS = [identify, inspect]

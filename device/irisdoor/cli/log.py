@@ -100,6 +100,3 @@ def log_command(
         else:
             for entry in entries:
                 emit(msgspec.structs.asdict(entry), _line(entry), as_json=as_json)
-
-
-COMMANDS = [log_command]

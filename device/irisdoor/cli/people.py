@@ -185,6 +185,3 @@ def list_conflicts(home: Path, as_json: bool) -> None:
         raise SystemExit(1)
     if not as_json:
         say("No conflicts.")
-
-
-COMMANDS = [people, list_conflicts]

@@ -220,6 +220,3 @@ def why(name: str, when: str | None, door: str | None, home: Path, as_json: bool
         )
     if not any(decision.granted for _, decision in decided):
         raise SystemExit(1)
-
-
-COMMANDS = [groups_group, holidays_group, why]

@@ -8,7 +8,6 @@ import click
 
 from irisdoor.cli.common import emit, home_option, json_option, say
 from irisdoor.cli.files import write_private
-from irisdoor.cli.people import people
 
 if TYPE_CHECKING:
     from irisdoor.gallery.roster import Imported
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 20
 
 
-@people.command("import")
+@click.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option(
@@ -87,7 +86,7 @@ def _report(done: "Imported", dry_run: bool) -> None:
         say("This was a dry run: nothing was changed.")
 
 
-@people.command("export")
+@click.command("export")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @home_option
 def export_people(file: Path | None, home: Path) -> None:

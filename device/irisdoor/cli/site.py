@@ -87,6 +87,3 @@ def clock_command(confirm: bool, home: Path, as_json: bool) -> None:
     emit(record, f"{local:%a %Y-%m-%d %H:%M:%S %Z}, {verdict}", as_json=as_json)
     if state.doubt:
         raise SystemExit(1)
-
-
-COMMANDS = [init, check, clock_command]

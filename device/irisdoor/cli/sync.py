@@ -136,6 +136,3 @@ def sync_serve_command(peer: str | None, home: Path) -> None:
     from irisdoor.fleet import sync
 
     sync.serve(home, peer)
-
-
-COMMANDS = [sync_command, sync_serve_command]

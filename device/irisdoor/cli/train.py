@@ -52,6 +52,3 @@ def train(
         ) from error
     for path in recipe.train(masked, unmasked, minutes, out):
         say(f"Wrote {path}")
-
-
-COMMANDS = [train]
