@@ -1,4 +1,4 @@
-"""A frame's way to templates. The door, enrolment, `identify` and `evaluate` all come through here."""
+"""A frame's way to templates. The door, enrolment, `identify` and `evaluate` all take it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

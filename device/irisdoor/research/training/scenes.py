@@ -40,9 +40,9 @@ def _paste(rng: Generator, light: Floats, picture: Picture, earlier: list[Circle
     place = np.asarray(cv2.getRotationMatrix2D(first[:2], rng.normal(0, 11), scale), np.float64)
     place[0] *= rng.choice([-1, 1])
     spread = rng.choice([0.2, 0.55])
-    target = (0.5 + rng.uniform(-spread, spread, 2)) * (width, height)
+    target = (0.5 + rng.uniform(-spread, spread, 2)) * np.array([width, height], np.float64)
     if rng.random() < 0.1:  # mostly skin and brow
-        target += rng.normal(0, 5 * scale * first.radius, 2)
+        target = target + rng.normal(0, 5 * scale * first.radius, 2)
     place[:, 2] += target - place @ (first.x, first.y, 1)
 
     smooth = cv2.blur(image, (round(1 / scale) | 1,) * 2)
