@@ -34,8 +34,10 @@ _SLIDES, _LIFTS = 2 * SLIDE + 1, 2 * LIFT + 1
 _TURNS = MOST_TURN + 1
 _ALL_BITS = COLUMNS * WORD_BITS
 
-# The sketch keeps the two coarsest scales of every other row, in every fourth column.
-_SKETCH_BITS = np.uint64(0x0C0C0C0C0C0C0C0C)
+# The sketch samples 64 columns, but none in the top third, which lids and lashes cover. In each
+# it keeps one bit a row, of the two coarsest scales in turn, like the squares of a chessboard.
+_SKETCH_COLUMNS = 236 + np.arange(4 * SECTOR) * 21 // 8
+_EACH_BYTE = np.uint64(0x0101010101010101)  # a byte of a word holds two rows
 
 Integers = NDArray[np.int64]
 
@@ -202,9 +204,12 @@ def sketch(templates: Words, turn: int) -> Words:
     sketches = np.zeros((len(templates), 2, SECTOR), np.uint64)
     for item in range(len(templates)):
         for plane in range(2):
-            for part in range(4 * SECTOR):
-                bits = templates[item, plane, (4 * part + turn) % COLUMNS] & _SKETCH_BITS
-                sketches[item, plane, part // 4] |= bits >> np.uint64(2) << np.uint64(part % 4 * 2)
+            for part, column in enumerate(_SKETCH_COLUMNS):
+                word = templates[item, plane, (column + turn) % COLUMNS]
+                even_rows = word >> np.uint64(2 + part % 2) & _EACH_BYTE
+                odd_rows = word >> np.uint64(SCALES + 3 - part % 2) & _EACH_BYTE
+                bits = even_rows | odd_rows << np.uint64(1)
+                sketches[item, plane, part // 4] |= bits << np.uint64(part % 4 * 2)
     return sketches
 
 

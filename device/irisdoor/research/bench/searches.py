@@ -6,6 +6,7 @@ import numpy as np
 
 from irisdoor.config.recognition import Recognition
 from irisdoor.iris.hamming import SECTOR, SECTORS
+from irisdoor.iris.matcher import same_eye
 from irisdoor.iris.search import Index, distances
 from irisdoor.iris.template import COLUMNS, Template
 from irisdoor.iris.threshold import chance
@@ -54,7 +55,8 @@ def recall(templates: Sequence[Template]) -> Iterator[Row]:
     for probe in (each for number, each in enumerate(templates[:half]) if number % 10):
         every = distances([probe], known)[0]
         if chance(every.min()) < risk:
-            found.append(index.nearest(probe, 1)[0][0] == every.argmin())
+            fast, distance = index.nearest(probe, 1)[0]
+            found.append(chance(distance) < risk and same_eye(known[fast], known[every.argmin()]))
     if found:
         name = f"fast search of {_PADDED_TO:,}, of {len(found):,} probes that a full one accepts"
         yield Row(name, 100 * float(np.mean(found)), "% found", 99.9)
