@@ -14,7 +14,7 @@ __all__ = ["LEAST_BITS", "NO_MATCH", "Index", "distances"]
 NO_MATCH = 1.0  # the distance when too few bits are shared; all others lie from 0 to about 0.5
 
 # Templates that are compared in full: this many, or this share of a large gallery.
-_SHORTLIST = 128
+_SHORTLIST = 256
 _SHORTLIST_SHARE = 0.005
 
 
