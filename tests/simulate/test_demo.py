@@ -5,8 +5,10 @@ import sys
 from PIL import Image
 
 RUN = """
-import sys
+import random, sys
 sys.modules.update(dict.fromkeys(["scipy", "sklearn", "skimage", "matplotlib", "joblib"]))
+from irisdoor.door import attempt
+attempt.SystemRandom = lambda: random.Random(0)  # the order of the lights
 from irisdoor.cli import main
 main()
 """

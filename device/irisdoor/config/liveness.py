@@ -26,7 +26,7 @@ _LET_THROUGH = {
 }
 
 
-class Liveness(Section):
+class Liveness(Section, frozen=True):
     """The [liveness] table."""
 
     # The checks that this build goes without.

@@ -81,7 +81,7 @@ def _swapped(gains: dict[Output, NDArray[np.float32]]) -> bool:
     return centre(Output.IR_LEFT) - centre(Output.IR_RIGHT) > LEAST_LEAN
 
 
-def _bright(image: NDArray[np.uint8 | np.float32]) -> float:
+def _bright(image: NDArray[np.uint8] | NDArray[np.float32]) -> float:
     return float(np.percentile(image, BRIGHT_PERCENTILE))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]  # float32, which NumPy's and OpenCV's stubs lose track of in arithmetic
 
 CONTOUR_POINTS = 64
 # A contour starts to the right of its centre and runs clockwise in the picture.

@@ -8,9 +8,8 @@ from functools import cache, lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from irisdoor.iris.geometry import Floats
 
 TEXTURE_SHAPE = (64, 512)  # rows from pupil to limbus, columns once round
 SURROUND_REACH = 5.0  # the skin round the eye is drawn this far each way

@@ -7,7 +7,7 @@ from typing import Protocol
 from irisdoor.hardware.camera import Frame, shrink
 from irisdoor.hardware.clock import Clock
 from irisdoor.hardware.signals import Output
-from irisdoor.simulate.anatomy import Floats
+from irisdoor.iris.geometry import Floats
 from irisdoor.simulate.pose import AT_REST, Optics
 from irisdoor.simulate.sensor import photograph
 

@@ -11,14 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.simulate.anatomy import (
-    SURROUND_PX,
-    SURROUND_REACH,
-    Anatomy,
-    Floats,
-    anatomy,
-    white_noise,
-)
+from irisdoor.iris.geometry import Floats
+from irisdoor.simulate.anatomy import SURROUND_PX, SURROUND_REACH, Anatomy, anatomy, white_noise
 from irisdoor.simulate.pose import AT_REST, Glint, Optics, Pose, random_pose
 from irisdoor.simulate.sensor import photograph
 
@@ -185,7 +179,9 @@ def _paint_iris(globe: Floats, eye: Anatomy, pose: Pose, centre: Floats) -> NDAr
     rows, columns = eye.texture.shape
     around = (angle - np.float32(np.radians(pose.roll_deg))) * np.float32(columns / (2 * np.pi))
     down = np.clip(depth, 0, 1) * (rows - 1)
-    iris = cv2.remap(eye.texture, around, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    iris: Floats = cv2.remap(
+        eye.texture, around, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
+    )
     in_pupil = np.clip((inner - reach) * np.float32(pose.iris_px / 2) + 0.5, 0, 1)
     iris += (np.float32(eye.pupil) - iris) * in_pupil
     in_iris = np.clip((outer - reach) / np.float32(eye.limbus_softness) + 0.5, 0, 1)
@@ -224,7 +220,7 @@ def _hair(shape: tuple[int, ...], eye: Anatomy, pose: Pose, socket: Floats) -> N
 
     stroke((upper - [0, 0.03])[None], eye.liner, 0.04 + 0.08 * eye.liner)
     stroke(lower[None], 0.3 * eye.liner, 0.03)
-    sparse = eye.lashes[::3] * np.float32([1, 0.6, 0, 1])
+    sparse = eye.lashes[::3] * np.array([1, 0.6, 0, 1], np.float32)
     sparse[:, 2] = np.pi - 0.8 * sparse[:, 0]
     stroke(lashes(lower, sparse, 0.12), 0.55, eye.lash_width)
     stroke(lashes(upper, eye.lashes, -0.05), 0.85, eye.lash_width)
@@ -235,7 +231,7 @@ def _reflect(
     light: Floats, usable: NDArray[np.bool_], glints: tuple[Glint, ...], at: Floats, scale: float
 ) -> None:
     for glint in glints:
-        centre, radius = at + np.float32([glint.x, glint.y]) * scale, glint.radius * scale
+        centre, radius = at + np.array([glint.x, glint.y], np.float32) * scale, glint.radius * scale
         window = _window(light.shape, centre, 2.5 * radius + 1)
         if light[window].size:
             y, x = np.ogrid[window]

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.simulate.anatomy import Floats, anatomy, smooth_noise
+from irisdoor.iris.geometry import Floats
+from irisdoor.simulate.anatomy import anatomy, smooth_noise
 from irisdoor.simulate.eyes import Truth, draw_eye, skin
 from irisdoor.simulate.pose import AT_REST, Pose
 from irisdoor.simulate.sensor import photograph

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.simulate.anatomy import Floats
+from irisdoor.iris.geometry import Floats
 from irisdoor.simulate.sensor import grain
 
 IRIS_MM = 12.0

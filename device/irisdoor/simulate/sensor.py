@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from irisdoor.simulate.anatomy import Floats, white_noise
+from irisdoor.iris.geometry import Floats
+from irisdoor.simulate.anatomy import white_noise
 from irisdoor.simulate.pose import Optics
 
 
@@ -22,7 +23,9 @@ def photograph(light: Floats, optics: Optics, seed: int) -> NDArray[np.uint8]:
     """Expose a scene in which 1 is white."""
     y = np.linspace(-1, 1, light.shape[0], dtype=np.float32)[:, None]
     x = np.linspace(-1, 1, light.shape[1], dtype=np.float32)
-    image = light * (optics.gain * (1 - optics.vignette / 2 * x**2) * (1 + optics.side_light * x))
+    image: Floats = light * (
+        optics.gain * (1 - optics.vignette / 2 * x**2) * (1 + optics.side_light * x)
+    )
     image *= 1 - optics.vignette / 2 * y**2
     if optics.blur_px > 0:
         size = 2 * round(2.5 * optics.blur_px) + 1

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from irisdoor.simulate.anatomy import Floats, anatomy
+from irisdoor.iris.geometry import Floats
+from irisdoor.simulate.anatomy import anatomy
 from irisdoor.simulate.camera import FRAME_SHAPE, Lighting, Subject
 from irisdoor.simulate.eyes import draw_eye, render_eye, skin
 from irisdoor.simulate.paper import Printer, print_on_paper
@@ -92,7 +93,8 @@ class LiveEye:
     ) -> None:
         self._identity, self._reflex = identity, reflex or random_reflex(rng)
         self.rest = replace(random_pose(rng, FRAME_SHAPE), spectacles=rng.random() < 0.3)
-        glare = Glint(*rng.normal(0, 0.9, 2), rng.uniform(0.12, 0.3), rng.uniform(0.3, 1.5))
+        x, y = rng.normal(0, 0.9, 2)
+        glare = Glint(x, y, rng.uniform(0.12, 0.3), rng.uniform(0.3, 1.5))
         self._glare = glare if self.rest.spectacles else None
         self._sway = Sway(rng)
         self._blinks_s = np.cumsum(rng.exponential(3.5, _LONGEST_VISIT_S))
@@ -129,7 +131,9 @@ class _Sheet:
 
     def held_at(self, pose: Pose, lighting: Lighting) -> Floats:
         middle = np.array(self._paper.shape[::-1]) / 2
-        place = cv2.getRotationMatrix2D(tuple(middle), -pose.roll_deg, pose.iris_px / self._iris_px)
+        place: Floats = cv2.getRotationMatrix2D(
+            tuple(middle), -pose.roll_deg, pose.iris_px / self._iris_px
+        )
         place[:, 2] += np.array(pose.centre) - middle
         paper = cv2.warpAffine(self._paper, place, FRAME_SHAPE[::-1], borderMode=cv2.BORDER_REFLECT)
         return np.asarray(paper * np.float32(lighting.level), np.float32)

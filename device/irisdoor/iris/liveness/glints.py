@@ -43,7 +43,7 @@ def find_glints(closeup: Closeup) -> Floats:
     )
     # Skin between lashes is a small bright spot too, but a glint outshines skin.
     skin = float(np.percentile(closeup.pixels[::4, ::4], 90))
-    rise *= near & (closeup.pixels > min(OVER_SKIN * skin, CLIPPED))
+    rise = np.where((near > 0) & (closeup.pixels > min(OVER_SKIN * skin, CLIPPED)), rise, 0)
     bright = (rise > max(MIN_RISE, 0.55 * float(rise.max()))).view(np.uint8)
     centres = cv2.connectedComponentsWithStats(bright)[3][1:]
     return np.asarray((centres - (pupil.x, pupil.y)) / RADIUS_PX, np.float32)

@@ -79,7 +79,7 @@ def _screen(patch: Floats) -> tuple[float, float, float, float]:
     detail[: len(patch), : patch.shape[1]] = (patch - cv2.blur(patch, (9, 9))).clip(
         -0.15, 0.15
     ) * taper
-    waves = cv2.dft(detail, flags=cv2.DFT_COMPLEX_OUTPUT)
+    waves: Floats = cv2.dft(detail, flags=cv2.DFT_COMPLEX_OUTPUT)
     power = cv2.blur(waves[..., 0] ** 2 + waves[..., 1] ** 2, (3, 3)) + 1e-3
     floor = np.exp(cv2.blur(np.log(power), (19, 19)))
     height = power / floor
@@ -108,13 +108,14 @@ def _screen(patch: Floats) -> tuple[float, float, float, float]:
 def _grain(region: Floats, means: Floats, white: float) -> tuple[float, float]:
     """Some sclera or skin of a living eye is always smooth. Fibres and ink drops are everywhere."""
     coarse = cv2.GaussianBlur(region, (0, 0), 1.0) - cv2.GaussianBlur(region, (0, 0), 2.0)
-    fine = cv2.sepFilter2D(region, -1, np.float32([1, -2, 1]), np.float32([1, -2, 1]))
+    bend = np.array([1, -2, 1], np.float32)
+    fine = cv2.sepFilter2D(region, -1, bend, bend)
     bright = (means > 0.5 * white) & (means < 245)
     if not bright.any():
         return 0.0, 0.0
     # White noise of variance v gives 0.036 v in the coarse band, and 36 v in the fine one.
     rough, noise = (
-        np.percentile((_blocks(band**2) / np.maximum(means, 1) ** 2)[bright], 10)
+        float(np.percentile((_blocks(band**2) / np.maximum(means, 1) ** 2)[bright], 10))
         for band in (coarse, fine)
     )
     return float(np.sqrt(max(rough - noise / 1000, 0))), float(np.sqrt(noise) / 6)
@@ -123,7 +124,7 @@ def _grain(region: Floats, means: Floats, white: float) -> tuple[float, float]:
 def _mottle(region: Floats, white: float) -> float:
     """Slopes are taken in each place's flattest direction, so that folds and hairs do not count."""
     half = cv2.pyrDown(region)
-    band = cv2.GaussianBlur(half, (0, 0), 1.1) - cv2.GaussianBlur(half, (0, 0), 2.3)
+    band: Floats = cv2.GaussianBlur(half, (0, 0), 1.1) - cv2.GaussianBlur(half, (0, 0), 2.3)
     band = band - cv2.GaussianBlur(band, (0, 0), 1.5)
     flattest = cv2.cornerMinEigenVal(band, 8)[::3, ::3]
     means = cv2.blur(half, (8, 8))[::3, ::3]

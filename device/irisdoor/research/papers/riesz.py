@@ -84,7 +84,7 @@ class Riesz(Section, frozen=True):
         """Of each block's patterns, weighted by magnitude and summing to 1."""
         rows, columns = (size // self.block for size in STRIP_SHAPE)
         cells = block_numbers(STRIP_SHAPE, (rows, columns)) * self.bins
-        cells += pattern // (256 // self.bins)
+        cells = cells + pattern // (256 // self.bins)
         sums = np.bincount(cells.ravel(), magnitude.ravel(), rows * columns * self.bins)
         sums = sums.reshape(rows, columns, self.bins)
         shares = sums / np.maximum(sums.sum(axis=2, keepdims=True), 1e-9)

@@ -33,12 +33,12 @@ class _Lessons(IterableDataset[tuple[Tensor, ...]]):
         rng = np.random.default_rng(torch.initial_seed())
 
         def example() -> Example:
-            source = self.sources[rng.integers(len(self.sources))]
-            return source[rng.integers(len(source))]
+            source = self.sources[int(rng.integers(len(self.sources)))]
+            return source[int(rng.integers(len(source)))]
 
         def picture() -> scenes.Picture:
             if rng.random() < 0.15:
-                return self.faces[rng.integers(len(self.faces))]
+                return self.faces[int(rng.integers(len(self.faces)))]
             eye = example()
             return eye.image, [Circle.of(eye.limbus)]
 

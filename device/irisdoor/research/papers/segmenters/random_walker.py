@@ -22,7 +22,9 @@ _STEP = 2
 def retinex(image: Image) -> Image:
     """log(image / Gaussian blur of it), as grey levels around 128."""
     light = image.astype(np.float32) + 1
-    ratio = cv2.log(light / cv2.GaussianBlur(light, (0, 0), _RETINEX_SIGMA_PX))
+    ratio = cv2.log(
+        np.asarray(light / cv2.GaussianBlur(light, (0, 0), _RETINEX_SIGMA_PX), np.float32)
+    )
     return np.clip(_RETINEX_GAIN * ratio + 128.5, 0, 255).astype(np.uint8)
 
 
