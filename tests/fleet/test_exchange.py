@@ -82,7 +82,8 @@ def test_a_cut_at_any_point_leaves_each_end_old_or_new(site, direction):
     whole = copies("whole")
     size = talk(*whole)[2 if direction == "out" else 3]
     seen = set()
-    for cut in [0, 20, 60, 300, *range(600, size, size // 6), size - 1]:
+    last = size - 16  # compression makes the size vary by a few bytes from run to run
+    for cut in [0, 20, 60, 300, *range(600, last, size // 6), last]:
         pair = copies(str(cut))
         results = talk(*pair, **{direction: {"cut": cut}})
         assert any(isinstance(result, IrisdoorError) for result in results)
