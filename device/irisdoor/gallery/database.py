@@ -70,7 +70,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 def _connect(path: Path) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode=rw"
-    connection = sqlite3.connect(uri, WAIT_S, isolation_level=None, uri=True)
+    connection = sqlite3.connect(uri, timeout=WAIT_S, isolation_level=None, uri=True)
     # A flipped byte in one row's text must not hide every other row.
     connection.text_factory = lambda text: text.decode(errors="replace")
     try:
