@@ -23,7 +23,7 @@ _GOOD_GUESS = 0.2  # iris radii of error in the rough circle, beyond which the c
 # A clear eye leaves a doubt under 3 cells, a hard one up to 5, and a blob in noise 4 or more.
 _SOME_DOUBT, _MOST_DOUBT = 3.5, 6.0
 _SURE_LOG_ODDS = 2
-_LEAST_SURE = 0.68  # of the mask. Real eyes have over 0.7, and most blobs under 0.6
+_LEAST_SURE = 0.68  # of the mask. Lower finds more eyes under glare, and some in folds of skin
 _EDGE_REACH = 0.04  # iris radii searched to each side of the network's pupil
 _EDGE_ROWS = 13
 _LEAST_ARC = 0.3  # of the pupil's edge, to fit it anew
@@ -76,12 +76,14 @@ def segment(image: Image, rough: Circle) -> Segmentation | None:
         return None
     limbus = found.limbus_circle
     error = (limbus.offset_from(rough) + abs(limbus.radius - rough.radius)) / limbus.radius
+    looks: list[Segmentation | None] = [found]
     if error > _GOOD_GUESS or found.doubt > _SOME_DOUBT:
         # A crop that cuts the limbus off hides the mistake, so a doubtful one is also taken wider.
         scales = (1.0, 1.25) if found.doubt > _SOME_DOUBT else (1.0,)
-        again = (_look(image, limbus._replace(radius=scale * limbus.radius)) for scale in scales)
-        found = min([found, *filter(None, again)], key=lambda each: each.doubt)
-    return replace(found, pupil=_sharpen_pupil(image, found)) if _is_an_eye(found) else None
+        looks += [_look(image, limbus._replace(radius=scale * limbus.radius)) for scale in scales]
+    eyes = [each for each in looks if each and _is_an_eye(each)]
+    best = min(eyes, key=lambda each: each.doubt, default=None)
+    return replace(best, pupil=_sharpen_pupil(image, best)) if best else None
 
 
 def _is_an_eye(found: Segmentation) -> bool:

@@ -44,13 +44,14 @@ def _eye(rng: Generator, example: Example) -> tuple[Floats, list[Floats]]:
     if rng.random() < 0.25:
         _droop(rng, light, usable, limbus)
     shape, nominal = (CROP_PX, CROP_PX), Circle(CROP_PX / 2, CROP_PX / 2, CROP_PX / CROP_RADII)
-    if rng.random() < 0.2:
-        cover = spoil.strands(rng, shape, nominal)
-        light += (np.float32(0.05) - light) * cover
-        usable *= cover < 0.35
+    for obstacle in (spoil.strands, spoil.spectacle_frame):
+        if rng.random() < 0.18:
+            cover = obstacle(rng, shape, nominal)
+            light += (np.float32(0.02 + 0.5 * rng.random() ** 4) - light) * cover
+            usable *= cover < 0.35
     shine = spoil.reflections(rng, shape, nominal)
     light += shine
-    usable *= shine < 0.25
+    usable *= shine < 0.35
     if rng.random() < 0.2:  # the frame ends here; the door repeats its last pixels
         _cut(rng, light, usable)
     keep = np.float32(not off_target)

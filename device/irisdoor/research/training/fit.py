@@ -18,6 +18,8 @@ from irisdoor.research.training.labels import Example
 
 _DEVICE, _BATCH = ("cuda", 48) if torch.cuda.is_available() else ("cpu", 12)
 _PEAK_RATE = 4e-3
+# bfloat16 halves the segmenter's time on a CPU that has it, and is slower on any other.
+_HALF_PRECISION = _DEVICE == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class _Lessons(IterableDataset[tuple[Tensor, ...]]):
@@ -73,6 +75,7 @@ def fit(
 ) -> None:
     """Train the "locator" and the "segmenter" in place, with a rate that ends at zero on time."""
     workers = max(1, (os.cpu_count() or 1) - 2)
+    torch.set_num_threads(1)  # the other cores make the lessons
     batches = DataLoader(
         _Lessons(sources, faces), batch_size=None, num_workers=workers, pin_memory=_DEVICE == "cuda"
     )
@@ -89,7 +92,9 @@ def fit(
             )
             scene, circles, crop, maps = (t.to(_DEVICE, non_blocking=True) for t in batch)
             located = _locator_loss(networks["locator"](scene), circles)
-            segmented = _segmenter_loss(networks["segmenter"](crop), maps)
+            with torch.autocast(_DEVICE, torch.bfloat16, enabled=_HALF_PRECISION):
+                answer = networks["segmenter"](crop)
+            segmented = _segmenter_loss(answer.float(), maps)
             optimiser.zero_grad()
             (located + segmented).backward()
             optimiser.step()

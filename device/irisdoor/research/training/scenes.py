@@ -25,8 +25,10 @@ def lesson(
     for _ in range(rng.choice([0, 1, 1, 1, 1, 1, 1, 2])):
         irises = _paste(rng, light, pick(), irises)
     for iris in irises:
-        if iris.radius > 10:
-            light += spoil.reflections(rng, shape, iris) * np.float32(rng.random())
+        if rng.random() < 0.15:
+            light *= 1 - 0.85 * spoil.spectacle_frame(rng, shape, iris)
+        if iris.radius > 10 or rng.random() < 0.4:
+            light += spoil.reflections(rng, shape, iris) * np.float32(rng.random() ** 0.5)
     return locator_view(spoil.another_camera(rng, light, 1.1))[None], _targets(shape, irises)
 
 

@@ -46,32 +46,40 @@ def reflections(rng: Generator, shape: tuple[int, int], iris: Circle) -> Floats:
     for _ in range(rng.choice([0, 0, 1, 2, 5])):
         at = _point(*rng.normal(iris[:2], 0.4 * iris.radius))
         cv2.circle(shine, at, round(iris.radius * rng.uniform(0.02, 0.09)), (1.5,), -1)
-    if rng.random() < 0.15:
-        at = _point(*rng.normal(iris[:2], 0.8 * iris.radius))
-        axes = _point(*(iris.radius * rng.uniform(0.1, 0.5, 2)))
-        cv2.ellipse(
-            shine, at, axes, rng.uniform(0, 180), 0, 360, (log_uniform(rng, 0.08, 1.5),), -1
-        )
-    return np.asarray(cv2.GaussianBlur(shine, (0, 0), rng.uniform(0.5, 1.6)), np.float32)
+    for _ in range(rng.choice(4, p=[0.75, 0.13, 0.08, 0.04])):
+        at = _point(*rng.normal(iris[:2], 0.9 * iris.radius))
+        axes = _point(*(iris.radius * rng.uniform(0.1, 0.45) * rng.uniform(0.7, 1.3, 2)))
+        tone = rng.choice([log_uniform(rng, 0.08, 1.5), 1.5])
+        cv2.ellipse(shine, at, axes, rng.uniform(0, 180), 0, 360, (tone,), -1)
+    reach = (1 + round(iris.radius * rng.uniform(0.1, 0.5)),) * 2
+    halo = cv2.blur(cv2.blur(shine, reach), reach) * np.float32(rng.uniform(0, 0.8))
+    return np.asarray(cv2.GaussianBlur(shine, (0, 0), rng.uniform(0.5, 1.6)) + halo, np.float32)
+
+
+def spectacle_frame(rng: Generator, shape: tuple[int, int], iris: Circle) -> Floats:
+    """How much of each pixel is covered by the rim of a lens, which is out of focus."""
+    cover = np.zeros(shape, np.uint8)
+    centre = _point(*rng.normal(iris[:2], 0.6 * iris.radius))
+    axes = _point(*(iris.radius * rng.uniform((2.5, 1.3), (4.5, 2.8))))
+    width = 1 + round(iris.radius * rng.uniform(0.03, 0.4))
+    cv2.ellipse(cover, centre, axes, rng.normal(0, 10), 0, 360, (255,), width)
+    soft = cv2.blur(cover, (1 + round(iris.radius * rng.uniform(0.02, 0.2)),) * 2)
+    return np.asarray(soft * np.float32(1 / 255), np.float32)
 
 
 def strands(rng: Generator, shape: tuple[int, int], iris: Circle) -> Floats:
-    """How much of each pixel is covered by hair, mascara or a spectacle frame."""
+    """How much of each pixel is covered by hair or mascara."""
     cover = np.zeros(shape, np.uint8)
     for _ in range(rng.integers(1, 14)):
         start = iris[:2] + iris.radius * np.array([rng.uniform(-1.3, 1.3), rng.uniform(-1.4, -0.7)])
         steps = iris.radius * rng.normal((0, 0.3), 0.13, (3, 2))
         line = np.vstack([start, start + steps.cumsum(axis=0)]).astype(np.int32)
         cv2.polylines(cover, [line], False, (255,), int(rng.choice([1, 1, 2])), cv2.LINE_AA)
-    if rng.random() < 0.25:
-        ends = iris[:2] + iris.radius * rng.normal([(-3, -1), (3, -1)], 0.5)
-        width = 1 + round(iris.radius * rng.uniform(0.03, 0.25))
-        cv2.line(cover, _point(*ends[0]), _point(*ends[1]), (255,), width, cv2.LINE_AA)
     return cover * np.float32(rng.uniform(0.6, 0.95) / 255)
 
 
 def another_camera(rng: Generator, light: Floats, most_blur_px: float) -> Image:
-    """Uneven light, exposure, gamma, blur or sharpening, noise and JPEG."""
+    """Uneven light, exposure, gamma, blur or sharpening, noise, local contrast and JPEG."""
     shape = light.shape[0], light.shape[1]
     light = light * np.exp(rng.uniform(0, 0.6) ** 2 * smooth_noise(rng, (3, 3), shape))
     if rng.random() < 0.25:
@@ -86,6 +94,8 @@ def another_camera(rng: Generator, light: Floats, most_blur_px: float) -> Image:
         light = cv2.blur(light, (int(rng.choice([3, 5])), 1)[:: rng.choice([1, -1])])
     noise = grain(shape, int(rng.integers(2**31)))
     image = cv2.addWeighted(light, 255, noise, log_uniform(rng, 0.3, 9), 0, dtype=cv2.CV_8U)
+    if rng.random() < 0.08:
+        image = cv2.createCLAHE(rng.uniform(1, 4), (int(rng.integers(1, 5)),) * 2).apply(image)
     if rng.random() < 0.2:
         packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
         image = cv2.imdecode(packed[1], cv2.IMREAD_GRAYSCALE)
