@@ -18,7 +18,7 @@ from irisdoor.research.training.labels import Example
 
 _DEVICE, _BATCH = ("cuda", 48) if torch.cuda.is_available() else ("cpu", 12)
 _PEAK_RATE = 4e-3
-# bfloat16 halves the segmenter's time on a CPU that has it, and is slower on any other.
+# bfloat16 halves the segmenter's time on a CPU that has instructions for it.
 _HALF_PRECISION = _DEVICE == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
